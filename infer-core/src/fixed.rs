@@ -1,0 +1,254 @@
+//! Models that compute in integers alone. Probit's z counts 2^−20ths, so it spans ±2048.
+
+use serde::{Deserialize, Serialize};
+
+use crate::format::{Head, Kind};
+use crate::storage::{Storage, record, walk};
+use crate::{Arithmetic, InputError, Outcome, Row, Scorer, phi_fixed, soft};
+
+/// The arithmetic of `--arithmetic fixed`.
+#[derive(Debug, Clone, Copy)]
+pub struct Fixed;
+
+impl Fixed {
+    /// The fraction bits of z.
+    pub const SHIFT: u8 = 20;
+}
+
+/// Adds `((reading * 2^scale - centre) * 2^boost * weight) >> 16` to z. A reading is refused
+/// when `reading * 2^scale` reaches 2^30, or the boosted difference 2^31.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct FixedTerm {
+    /// A typical reading, scaled; less than 2^30 in magnitude.
+    #[serde(with = "postcard::fixint::le")]
+    pub centre: i32,
+    /// The slope's leading bits.
+    #[serde(with = "postcard::fixint::le")]
+    pub weight: i16,
+    /// −96 to 124.
+    pub scale: i8,
+    /// Scaling that waits until a large offset has been subtracted; 0 to 30.
+    pub boost: u8,
+}
+
+record!(FixedTerm, 8, |[centre @ .., a, b, scale, boost]| FixedTerm {
+    centre: i32::from_le_bytes(centre),
+    weight: i16::from_le_bytes([a, b]),
+    scale: scale as i8,
+    boost,
+});
+
+impl FixedTerm {
+    /// A term from its fields, in their stated ranges.
+    pub const fn new(centre: i32, weight: i16, scale: i8, boost: u8) -> Self {
+        Self { centre, weight, scale, boost }
+    }
+
+    #[inline(always)]
+    fn apply(self, reading: f32) -> Option<i32> {
+        let mut offset = soft::to_scaled(reading, self.scale)?.wrapping_sub(self.centre);
+        if self.boost != 0 {
+            offset = shifted_left(offset, self.boost)?;
+        }
+        // Two 32-bit products, because a Cortex-M0 has no long multiply.
+        let weight = i32::from(self.weight);
+        Some((offset >> 16) * weight + (((offset & 0xffff) * weight) >> 16))
+    }
+
+    /// The same value with one multiply, where the term's shape allows it.
+    #[inline(always)]
+    fn apply_short(self, reading: i16) -> Option<i32> {
+        let weight = i32::from(self.weight);
+        let exact = self.boost == 0 && self.centre & 0xffff == 0 && (0..=16).contains(&self.scale);
+        (exact && u32::from(reading.unsigned_abs()) < 1 << (30 - self.scale)).then(|| {
+            ((i32::from(reading) * weight) >> (16 - self.scale)) - (self.centre >> 16) * weight
+        })
+    }
+}
+
+#[inline(always)]
+fn shifted_left(value: i32, by: u8) -> Option<i32> {
+    let shifted = value.wrapping_shl(by.into());
+    (shifted.wrapping_shr(by.into()) == value).then_some(shifted)
+}
+
+/// The probit on Winnow's sum: z is `(sum * slope >> shift) + offset`, saturating.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Link {
+    /// The slope's leading bits.
+    #[serde(with = "postcard::fixint::le")]
+    pub slope: i32,
+    /// z at a sum of 0, in 2^−20ths.
+    #[serde(with = "postcard::fixint::le")]
+    pub offset: i32,
+    /// 0 to 62.
+    pub shift: u8,
+}
+
+/// How an integer sum becomes a verdict.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct IntegerHead {
+    /// Where the sum starts.
+    pub bias: i32,
+    /// The class is positive above this sum.
+    pub threshold: i32,
+    /// Winnow's way from its sum to z. Probit has none: its sum is z.
+    pub link: Option<Link>,
+}
+
+impl IntegerHead {
+    #[inline(always)]
+    pub(crate) fn z(self, sum: i32) -> i32 {
+        let Some(link) = self.link else { return sum };
+        let z = (i64::from(sum) * i64::from(link.slope)).wrapping_shr(link.shift.into());
+        (z + i64::from(link.offset)).clamp(i32::MIN.into(), i32::MAX.into()) as i32
+    }
+}
+
+/// A fixed-point model's answer for one row. Even the methods that return an `f32` use only
+/// integer instructions, and none returns NaN.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct FixedVerdict {
+    sum: i32,
+    z: i32,
+    shift: u8,
+    positive: bool,
+}
+
+impl FixedVerdict {
+    /// Whether the integer sum is above the model's threshold.
+    #[inline]
+    pub const fn is_positive(self) -> bool {
+        self.positive
+    }
+
+    /// Probit's z or Winnow's sum, rounded to the nearest `f32`.
+    #[inline]
+    pub const fn score(self) -> f32 {
+        soft::to_f32(self.sum, self.shift as i32)
+    }
+
+    /// The probability of the positive class, 0 to 1, computed now by [`phi_fixed`].
+    #[inline]
+    pub fn probability(self) -> f32 {
+        soft::to_f32(self.probability_q24() as i32, 24)
+    }
+
+    /// The same probability in 2^−24ths.
+    #[inline]
+    pub fn probability_q24(self) -> u32 {
+        phi_fixed(self.z)
+    }
+}
+
+impl Outcome for FixedVerdict {
+    #[inline]
+    fn parts(self) -> (bool, f32, f32) {
+        (self.positive, self.score(), self.probability())
+    }
+
+    #[inline]
+    fn score(self) -> f32 {
+        self.score()
+    }
+}
+
+impl<S: Storage> Scorer<'_, Fixed, S> {
+    #[inline(always)]
+    fn z<R: Row + ?Sized>(&self, row: &R) -> Result<i32, InputError> {
+        let mut z = self.head.bias;
+        // The term for an `i16` is short enough to unroll; the general one would double the flash.
+        let short = row.short(0).is_some();
+        walk::<S, InputError>(
+            self.terms.len(),
+            short,
+            #[inline(always)]
+            |index| {
+                let input = if self.is_dense() { index } else { self.term_input(index) };
+                let Some(term) = S::get::<FixedTerm>(self.terms, index) else { return Ok(0) };
+                let quick = row.short(input).and_then(|reading| term.apply_short(reading));
+                match quick.or_else(|| term.apply(row.reading(input))) {
+                    Some(part) => z = z.checked_add(part).ok_or(InputError::Overflow)?,
+                    None => {
+                        core::hint::cold_path();
+                        self.features.excuse(input, row.reading(input))?;
+                    }
+                }
+                Ok(0)
+            },
+        )?;
+        if !self.has_weights() {
+            return Ok(z);
+        }
+        shifted_left(self.weight_sum(0, row), Fixed::SHIFT.saturating_sub(self.shift))
+            .and_then(|part| z.checked_add(part))
+            .ok_or(InputError::Overflow)
+    }
+}
+
+impl Arithmetic for Fixed {
+    type Head = IntegerHead;
+    type Term = FixedTerm;
+    type Verdict = FixedVerdict;
+    const FIXED: bool = true;
+
+    fn head(stored: &Head, link: Option<Link>) -> Option<IntegerHead> {
+        let valid = match link {
+            Some(link) => stored.kind == Kind::Winnow && link.shift <= 62,
+            None => stored.kind == Kind::Probit && stored.shift <= Self::SHIFT,
+        };
+        let (bias, threshold) = (stored.bias as i32, stored.threshold as i32);
+        valid.then_some(IntegerHead { bias, threshold, link })
+    }
+
+    fn is_valid(term: FixedTerm) -> bool {
+        term.centre.unsigned_abs() < 1 << 30
+            && (-96..=124).contains(&term.scale)
+            && term.boost <= 30
+    }
+
+    fn contribution(term: FixedTerm, reading: f32) -> f32 {
+        soft::to_f32(term.apply(reading).unwrap_or(0), Self::SHIFT.into())
+    }
+
+    fn probe(term: FixedTerm, noise: i16) -> f32 {
+        let offset = (i32::from(noise) << 6).wrapping_shr(term.boost.into());
+        soft::to_f32(term.centre.wrapping_add(offset), term.scale.into())
+    }
+
+    #[inline(always)]
+    fn verdict<S: Storage, R: Row + ?Sized>(
+        model: &Scorer<'_, Self, S>,
+        row: &R,
+    ) -> Result<FixedVerdict, InputError> {
+        if !model.is_dense() {
+            model.features.check(row, true)?;
+        }
+        let (sum, shift) = match model.head.link {
+            Some(_) => (model.weight_sum(model.head.bias, row), model.shift),
+            None => (model.z(row)?, Self::SHIFT),
+        };
+        let positive = sum > model.head.threshold;
+        Ok(FixedVerdict { sum, z: model.head.z(sum), shift, positive })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_term_equals_the_general_one() {
+        for (scale, weight) in (-2..20).flat_map(|s| [i16::MIN, -20_001, 32_767].map(|w| (s, w))) {
+            let term = FixedTerm::new(-77 << 16, weight, scale, 0);
+            for reading in (i16::MIN..=i16::MAX).step_by(85) {
+                let short = term.apply_short(reading);
+                assert!(short.is_none() || short == term.apply(reading.into()));
+                assert!(short.is_some() || !(0..=14).contains(&scale));
+            }
+        }
+    }
+}

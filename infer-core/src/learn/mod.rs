@@ -1,0 +1,181 @@
+//! Learning on the device, in a copy of the model's own bytes.
+
+mod probit;
+mod winnow;
+
+use core::marker::PhantomData;
+
+pub use winnow::OnlineWinnow;
+
+use crate::format::{self, Kind, tag};
+use crate::load::Layout;
+use crate::storage::{Encoded, Record};
+use crate::{Arithmetic, Features, Float, InputError, LoadError, Outcome, Row, Rule, Scorer};
+
+/// What one labelled row did to the model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Lesson {
+    /// The weights moved.
+    Learned,
+    /// Winnow was already right by a safe margin.
+    Known,
+    /// A reading lay over ten standard deviations from its centre, so probit left the row out.
+    Wild,
+}
+
+/// A model that follows labelled rows. It owns or borrows a buffer that holds a `model.bin`
+/// fitted with `--learnable`, and needs no other memory.
+///
+/// The threshold keeps its value while the weights move, so a false-alarm or recall guarantee
+/// lapses with the first row learned. So does the calibration of Winnow's probability.
+///
+/// ```no_run
+/// # fn main() -> Result<(), Box<dyn core::error::Error>> {
+/// # const BYTES: [u8; 1] = [0];
+/// let mut learner: infer_core::Learner<_> = infer_core::Learner::new(BYTES)?;
+/// learner.learn(&[71.5, 1480.0], true)?;
+/// let verdict = learner.predict(&[70.0, 1500.0])?;
+/// let model_bin: &[u8] = learner.save();
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+pub struct Learner<B, A = Float> {
+    buffer: B,
+    length: usize,
+    layout: Layout,
+    arithmetic: PhantomData<A>,
+}
+
+/// A learnable model, split into what learning reads and what it writes.
+struct Parts<'a> {
+    features: Features<'a, Encoded>,
+    term_inputs: &'a [[u8; 2]],
+    terms: &'a mut [[u8; 8]],
+    weights: &'a mut [u8],
+    /// The learning section, after its count of rows.
+    state: &'a mut [u8],
+    bias: &'a mut u32,
+    shift: u8,
+}
+
+impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
+    /// Takes over a buffer that starts with a model file, to teach its primary model.
+    ///
+    /// # Errors
+    /// As [`Scorer::load`], and [`LoadError::NotLearnable`].
+    pub fn new(buffer: B) -> Result<Self, LoadError> {
+        let file = format::file(buffer.as_ref())?;
+        let layout = Layout::find(file, None)?;
+        let model = layout.model::<A>(file)?;
+        let bits = model.features.bits + model.features.rules.len();
+        let section = file.get(layout.span(tag::LEARNING)).unwrap_or(&[]);
+        let state = section.get(4..).ok_or(LoadError::NotLearnable)?;
+        let sound = match layout.head.kind {
+            Kind::Winnow => {
+                layout.span(tag::WIDE_WEIGHTS).is_empty() && winnow::is_sound(state, bits)
+            }
+            Kind::Probit if A::FIXED => return Err(LoadError::NotLearnable),
+            Kind::Probit => {
+                layout.span(tag::NARROW_WEIGHTS).is_empty()
+                    && probit::is_sound(state, model.terms.len() + bits)
+            }
+        };
+        if !sound {
+            return Err(LoadError::Malformed);
+        }
+        Ok(Self { length: file.len(), buffer, layout, arithmetic: PhantomData })
+    }
+
+    /// The model as it now stands. It is `None` only if the buffer's `AsRef` changes its answer.
+    pub fn model(&self) -> Option<Scorer<'_, A, Encoded>> {
+        self.layout.view(self.buffer.as_ref())
+    }
+
+    /// Classifies raw readings with the model as it now stands.
+    ///
+    /// # Errors
+    /// As [`Scorer::predict`].
+    pub fn predict(&self, readings: &[f32]) -> Result<A::Verdict, InputError> {
+        self.model().ok_or(InputError::Overflow)?.predict(readings)
+    }
+
+    /// Moves the weights towards `label` for these readings. Each step is bounded.
+    ///
+    /// # Errors
+    /// As [`Scorer::predict`]; the model is then unchanged.
+    pub fn learn(&mut self, readings: &[f32], label: bool) -> Result<Lesson, InputError> {
+        self.learn_row(readings, label)
+    }
+
+    /// [`Learner::learn`] for any form of [`Row`].
+    ///
+    /// # Errors
+    /// As [`Scorer::predict`]; the model is then unchanged.
+    pub fn learn_row<R: Row + ?Sized>(
+        &mut self,
+        row: &R,
+        label: bool,
+    ) -> Result<Lesson, InputError> {
+        let model = self.model().ok_or(InputError::Overflow)?;
+        let score = model.predict_row(row)?.score();
+        let (kind, bits) = (self.layout.head.kind, model.features.bits);
+        let parts = self.parts(bits).ok_or(InputError::Overflow)?;
+        let lesson = if A::FIXED || kind == Kind::Winnow {
+            winnow::learn(parts, row, score, label)
+        } else {
+            probit::learn(parts, row, score, label)
+        };
+        if let (Lesson::Learned, Some((count, _))) = (lesson, self.section()) {
+            *count = u32::from_le_bytes(*count).saturating_add(1).to_le_bytes();
+        }
+        Ok(lesson)
+    }
+
+    /// Brings the self-test and the checksum up to date, and returns the start of the buffer:
+    /// an ordinary `model.bin`, from which learning can resume.
+    pub fn save(&mut self) -> &[u8] {
+        self.layout.head.digest = self.model().map_or(0, |model| model.digest());
+        let file = self.buffer.as_mut().get_mut(..self.length).unwrap_or(&mut []);
+        if let Some(section) = file.get_mut(self.layout.span(tag::HEAD)) {
+            // Only fixed-width fields have changed, so it fits.
+            let _ = postcard::to_slice(&self.layout.head, section);
+        }
+        format::seal(file);
+        file
+    }
+
+    /// The learning section: the count of rows learned, and the rest.
+    fn section(&mut self) -> Option<(&mut [u8; 4], &mut [u8])> {
+        self.buffer.as_mut().get_mut(self.layout.span(tag::LEARNING))?.split_first_chunk_mut()
+    }
+
+    fn parts(&mut self, bits: usize) -> Option<Parts<'_>> {
+        let weights = match self.layout.head.kind {
+            Kind::Winnow => tag::NARROW_WEIGHTS,
+            Kind::Probit => tag::WIDE_WEIGHTS,
+        };
+        let tags =
+            [tag::BIT_INPUTS, tag::RULES, tag::TERM_INPUTS, tag::TERMS, weights, tag::LEARNING];
+        let spans = tags.map(|tag| self.layout.span(tag));
+        let [bit_inputs, rules, term_inputs, terms, weights, state] =
+            self.buffer.as_mut().get_disjoint_mut(spans).ok()?;
+        let head = &mut self.layout.head;
+        Some(Parts {
+            features: Features {
+                inputs: head.inputs as usize,
+                binary: head.binary,
+                optional: &[],
+                bits,
+                bit_inputs: u16::split(bit_inputs).0,
+                rules: Rule::split(rules).0,
+            },
+            term_inputs: u16::split(term_inputs).0,
+            terms: terms.as_chunks_mut().0,
+            weights,
+            state: state.get_mut(4..)?,
+            bias: &mut head.bias,
+            shift: head.shift,
+        })
+    }
+}

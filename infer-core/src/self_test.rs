@@ -1,0 +1,63 @@
+//! Probe rows derived from a model, which the trainer and the device both score.
+
+use crate::row::bit_reading;
+use crate::storage::{Encoded, Record};
+use crate::{Arithmetic, InputError, Outcome, Row, Rule, Scorer, format};
+
+const PROBES: u32 = 8;
+
+/// A row that is computed as it is read, so that it needs no memory.
+struct Probe<'m, 'a, A: Arithmetic> {
+    model: &'m Scorer<'a, A, Encoded>,
+    number: u32,
+}
+
+impl<A: Arithmetic> Row for Probe<'_, '_, A> {
+    fn fits(&self, _: usize, _: bool) -> Result<(), InputError> {
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn reading(&self, input: usize) -> f32 {
+        let model = self.model;
+        let seed = (input as u32 * PROBES + self.number + 1).wrapping_mul(0x9e37_79b9);
+        let noise = (seed ^ seed >> 15).wrapping_mul(0x85eb_ca6b) >> 16;
+        let bit = bit_reading(noise & 0x8000 != 0);
+        if model.features.binary {
+            return bit;
+        }
+        let term = match model.term_inputs {
+            [] => model.terms.get(input),
+            listed => listed
+                .binary_search_by_key(&(input as u16), u16::decode)
+                .ok()
+                .and_then(|index| model.terms.get(index)),
+        };
+        let rules = model.features.rules.iter().map(Rule::decode);
+        let cut = || {
+            let on_input = rules.filter(|rule| rule.input() == input);
+            on_input.take(1 + (noise as usize >> 1 & 7)).last().map(Rule::cut)
+        };
+        match term {
+            Some(term) => A::probe(A::Term::decode(term), noise as i16),
+            // On the cut, or one step further from zero.
+            None => cut().map_or(bit, |cut| f32::from_bits(cut.to_bits() + (noise & 1))),
+        }
+    }
+}
+
+impl<A: Arithmetic> Scorer<'_, A, Encoded> {
+    /// A checksum of the class, score and probability that this machine gives on eight probe
+    /// rows. [`Scorer::accept`] compares it with the trainer's.
+    pub fn digest(&self) -> u32 {
+        let mut digest = format::CRC.digest();
+        for number in 0..PROBES {
+            let verdict = self.predict_row(&Probe { model: self, number });
+            let (positive, score, probability) = verdict.map_or((false, 0.0, 0.0), Outcome::parts);
+            for word in [positive.into(), score.to_bits(), probability.to_bits()] {
+                digest.update(&word.to_le_bytes());
+            }
+        }
+        digest.finalize()
+    }
+}

@@ -1,0 +1,129 @@
+//! Where a model's tables live: as Rust constants, or as bytes inside a `model.bin`.
+//! The kernels are generic over this, so both give the same bits.
+
+/// A table entry with a fixed-width, little-endian encoding.
+pub trait Record: Copy + 'static {
+    /// The encoded entry, which needs no alignment.
+    type Bytes: Copy + 'static;
+    /// Reads one entry. Any bytes give a value; the loader checks it.
+    fn decode(bytes: &Self::Bytes) -> Self;
+    /// Cuts `bytes` into entries, and what is left over.
+    fn split(bytes: &[u8]) -> (&[Self::Bytes], &[u8]);
+}
+
+/// Implements [`Record`] for a type, given its size and how to decode it.
+macro_rules! record {
+    ($type:ty, $size:literal, $decode:expr) => {
+        impl $crate::storage::Record for $type {
+            type Bytes = [u8; $size];
+
+            #[inline(always)]
+            fn decode(bytes: &[u8; $size]) -> Self {
+                let decode: fn([u8; $size]) -> Self = $decode;
+                decode(*bytes)
+            }
+
+            fn split(bytes: &[u8]) -> (&[[u8; $size]], &[u8]) {
+                bytes.as_chunks()
+            }
+        }
+    };
+}
+pub(crate) use record;
+
+record!(u16, 2, u16::from_le_bytes);
+record!(i16, 2, i16::from_le_bytes);
+record!(i32, 4, i32::from_le_bytes);
+
+/// How table entries are held.
+pub trait Storage {
+    /// Tables up to this long become straight-line code.
+    const UNROLL: usize;
+    /// One stored entry.
+    type Of<T: Record>: Copy + 'static;
+    /// The entry's value.
+    fn read<T: Record>(stored: &Self::Of<T>) -> T;
+
+    /// The entry at `index`, if there is one.
+    #[inline(always)]
+    fn get<T: Record>(table: &[Self::Of<T>], index: usize) -> Option<T> {
+        Some(Self::read(table.get(index)?))
+    }
+}
+
+/// Entries are bytes of a model file.
+#[derive(Debug, Clone, Copy)]
+pub struct Encoded;
+
+/// Entries are Rust constants. Tables of up to `UNROLL` entries (160 at most) are compiled to
+/// straight-line code, in which the entries become immediate operands.
+#[derive(Debug, Clone, Copy)]
+pub struct Native<const UNROLL: usize>;
+
+/// The longest table that can be unrolled.
+pub const MAX_UNROLL: usize = 160;
+
+impl Storage for Encoded {
+    const UNROLL: usize = 0;
+    type Of<T: Record> = T::Bytes;
+
+    #[inline(always)]
+    fn read<T: Record>(stored: &T::Bytes) -> T {
+        T::decode(stored)
+    }
+}
+
+impl<const UNROLL: usize> Storage for Native<UNROLL> {
+    // Unoptimised, the copies would not fold, and would overflow a small flash.
+    const UNROLL: usize = if cfg!(debug_assertions) { 0 } else { UNROLL };
+    type Of<T: Record> = T;
+
+    #[inline(always)]
+    fn read<T: Record>(stored: &T) -> T {
+        *stored
+    }
+}
+
+/// Calls `visit` on the indices below `len`; it returns how many to skip next.
+/// With `unroll`, and storage that allows it, there is no loop.
+#[inline(always)]
+pub(crate) fn walk<S: Storage, E>(
+    len: usize,
+    unroll: bool,
+    mut visit: impl FnMut(usize) -> Result<usize, E>,
+) -> Result<(), E> {
+    let mut next = 0;
+    if unroll && len <= S::UNROLL {
+        macro_rules! steps {
+            ($($tens:literal)*) => {$( steps!($tens: 0 1 2 3 4 5 6 7 8 9); )*};
+            ($tens:literal: $($ones:literal)*) => {$({
+                const INDEX: usize = [$tens, $ones][0] * 10 + $ones;
+                if const { INDEX < S::UNROLL } && INDEX < len && next == INDEX {
+                    next = INDEX + 1 + visit(INDEX)?;
+                }
+            })*};
+        }
+        steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        if len <= MAX_UNROLL {
+            return Ok(());
+        }
+    }
+    while next < len {
+        next += 1 + visit(next)?;
+    }
+    Ok(())
+}
+
+/// Calls `visit` on every index below `len`, unrolled where the storage allows.
+#[inline(always)]
+pub(crate) fn each<S: Storage>(len: usize, mut visit: impl FnMut(usize)) {
+    let Ok(()) = walk::<S, core::convert::Infallible>(
+        len,
+        true,
+        #[inline(always)]
+        |index| {
+            visit(index);
+            Ok(0)
+        },
+    );
+}

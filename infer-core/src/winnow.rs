@@ -1,0 +1,147 @@
+//! Integer sums over packed bits.
+
+use crate::storage::{Native, Storage, each};
+use crate::{InputError, Packed, Row};
+
+/// Calls `visit` with the position of each set bit of `word`, lowest first.
+#[inline(always)]
+pub(crate) fn each_one(mut word: u32, mut visit: impl FnMut(usize)) {
+    while word != 0 {
+        visit(word.trailing_zeros() as usize);
+        word &= word - 1;
+    }
+}
+
+/// A Winnow model on `32 * WORDS` bits, for weights that you bring yourself.
+///
+/// ```
+/// let mut weights = [[0; 32]];
+/// weights[0][..3].copy_from_slice(&[8, 1, 4]);
+/// let model = infer_core::Winnow::new(weights, 8);
+/// assert_eq!(model.sum(&[0b101]), 12);
+/// assert!(model.is_positive(&[0b011]));
+/// assert!(!model.is_positive(&[0b001]), "a sum equal to the threshold is negative");
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Winnow<const WORDS: usize> {
+    weights: [[i32; 32]; WORDS],
+    threshold: i32,
+}
+
+impl<const WORDS: usize> Winnow<WORDS> {
+    /// `weights[w][b]` belongs to bit `b` of word `w`. Sums are exact while the weights'
+    /// magnitudes add up to less than 2^31, and wrap beyond that.
+    pub const fn new(weights: [[i32; 32]; WORDS], threshold: i32) -> Self {
+        Self { weights, threshold }
+    }
+
+    /// The summed weights of the set bits.
+    #[inline(always)]
+    pub fn sum(&self, words: &[u32; WORDS]) -> i32 {
+        let (weights, mut sum) = (self.weights.as_flattened(), 0i32);
+        Packed(words).each_set::<Native<WORDS>>(
+            weights.len(),
+            #[inline(always)]
+            |bit| sum = sum.wrapping_add(weights.get(bit).copied().unwrap_or(0)),
+        );
+        sum
+    }
+
+    /// Whether the sum is above the threshold.
+    #[inline(always)]
+    pub fn is_positive(&self, words: &[u32; WORDS]) -> bool {
+        self.sum(words) > self.threshold
+    }
+}
+
+/// Sums for every pattern of `BITS` neighbouring bits, 1 to 8: flash spent to make dense inputs
+/// fast. `LEN` is `32.div_ceil(BITS) << BITS` for each word of input.
+#[derive(Debug, Clone)]
+pub struct Tables<const BITS: usize, const LEN: usize>([i32; LEN]);
+
+impl<const BITS: usize, const LEN: usize> Tables<BITS, LEN> {
+    const PER_WORD: usize = 32usize.div_ceil(BITS);
+
+    /// Builds the tables for a model whose first `inputs` weights are those of its inputs.
+    #[expect(clippy::indexing_slicing, reason = "the indices are checked just above")]
+    pub const fn new(weights: &[i32], inputs: usize) -> Self {
+        let mut sums = [0i32; LEN];
+        let mut entry = 0;
+        while entry < LEN {
+            let (table, pattern) = (entry >> BITS, entry % (1 << BITS));
+            // A pattern is its lowest bit plus a smaller pattern, which is already summed.
+            if pattern != 0 {
+                let bit = table % Self::PER_WORD * BITS + pattern.trailing_zeros() as usize;
+                let input = table / Self::PER_WORD * 32 + bit;
+                let used = bit < 32 && input < inputs && input < weights.len();
+                let weight = if used { weights[input] } else { 0 };
+                sums[entry] = sums[entry & (entry - 1)].wrapping_add(weight);
+            }
+            entry += 1;
+        }
+        Self(sums)
+    }
+
+    /// `words` as a row whose bits are summed through these tables.
+    #[inline(always)]
+    pub fn row<'a>(&'a self, words: &'a [u32]) -> impl Row + 'a {
+        Tabled(self, Packed(words))
+    }
+}
+
+struct Tabled<'a, const BITS: usize, const LEN: usize>(&'a Tables<BITS, LEN>, Packed<'a>);
+
+impl<const BITS: usize, const LEN: usize> Row for Tabled<'_, BITS, LEN> {
+    #[inline(always)]
+    fn fits(&self, inputs: usize, binary: bool) -> Result<(), InputError> {
+        self.1.fits(inputs, binary)
+    }
+
+    #[inline(always)]
+    fn reading(&self, input: usize) -> f32 {
+        self.1.reading(input)
+    }
+
+    #[inline(always)]
+    fn each_set<S: Storage>(&self, count: usize, visit: impl FnMut(usize)) {
+        self.1.each_set::<S>(count, visit);
+    }
+
+    #[inline(always)]
+    fn bit_sum(&self) -> Option<i32> {
+        let per_word = Tables::<BITS, LEN>::PER_WORD;
+        let mut sum = 0i32;
+        for (word, tables) in self.1.0.iter().zip(self.0.0.chunks_exact(per_word << BITS)) {
+            each::<Native<32>>(
+                per_word,
+                #[inline(always)]
+                |table| {
+                    let pattern = (word >> (table * BITS)) as usize % (1 << BITS);
+                    let entry = tables.get((table << BITS) + pattern);
+                    sum = sum.wrapping_add(entry.copied().unwrap_or(0));
+                },
+            );
+        }
+        Some(sum)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tables_give_the_sums_of_the_plain_loop() {
+        let weight = |bit: usize| if bit < 50 { (bit * bit) as i32 % 97 - 40 } else { 0 };
+        let plain = Winnow::new([0, 32].map(|at| core::array::from_fn(|b| weight(at + b))), 0);
+        let mut weights: [i32; 64] = core::array::from_fn(weight);
+        weights[50] = 1000;
+        let (nibbles, sixes) =
+            (Tables::<4, 256>::new(&weights, 50), Tables::<6, 768>::new(&weights, 50));
+        for seed in 0..2000u32 {
+            let words = [seed.wrapping_mul(0x9e37_79b9), seed.wrapping_mul(0x85eb_ca6b)];
+            assert_eq!(nibbles.row(&words).bit_sum(), Some(plain.sum(&words)));
+            assert_eq!(sixes.row(&words).bit_sum(), Some(plain.sum(&words)));
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A labelled file, read once and split into rows to fit on, to calibrate on and to test on.
+
+mod latest;
+mod sample;
+mod split;
+mod store;
+
+use anyhow::{Context, Result, bail};
+pub use latest::DateOrder;
+use rayon::prelude::*;
+pub use sample::Sample;
+pub use split::Holdout;
+use store::{Spill, Store};
+
+use crate::read::{Format, Mode, Reader, words};
+use crate::schema::{self, Binding, Choices, Input, LeftOut, Plan, Schema, Survey, Tallies};
+use crate::table::{Bits, Frame};
+
+/// Which of a frame's rows serve what. A row with no label is in none of them.
+#[derive(Debug, Clone, Default)]
+pub struct Part {
+    pub positive: Bits,
+    pub train: Bits,
+    pub calibration: Bits,
+    pub test: Bits,
+}
+
+impl Part {
+    /// 1 for a positive training row, −1 for a negative one, and 0 for the rest.
+    pub fn signs(&self, rows: usize) -> Vec<f32> {
+        let sign = |row| {
+            f32::from(i8::from(self.train.get(row)) * (2 * i8::from(self.positive.get(row)) - 1))
+        };
+        (0..rows).map(sign).collect()
+    }
+}
+
+/// What the summary says of the file.
+#[derive(Debug, Clone, Default, serde::Serialize)]
+pub struct Facts {
+    pub file: String,
+    pub rows: usize,
+    pub unlabelled_rows: usize,
+    pub title_lines: usize,
+    pub left_out: Vec<LeftOut>,
+    pub missing: Vec<(String, u64)>,
+    pub holdout: Holdout,
+}
+
+enum Frames {
+    Held(Vec<Frame>),
+    Spilled(Spill),
+}
+
+pub struct Dataset {
+    pub facts: Facts,
+    pub parts: Vec<Part>,
+    binding: Binding,
+    frames: Frames,
+}
+
+/// How to read and split a file.
+#[derive(Debug, Clone)]
+pub struct Intake {
+    pub choices: Choices,
+    /// The inputs of an earlier model, to use in place of inferred ones.
+    pub inputs: Option<Vec<Input>>,
+    pub holdout: f64,
+    pub dates: Option<DateOrder>,
+    pub memory: usize,
+    pub seed: u64,
+}
+
+impl Dataset {
+    pub fn read(reader: Reader, intake: &Intake) -> Result<Self> {
+        let (file, layout) = (reader.name.clone(), reader.layout.clone());
+        let mut choices = intake.choices.clone();
+        if let Some(inputs) = intake.inputs.as_ref().filter(|_| layout.format != Format::Svmlight) {
+            choices.features = inputs.iter().map(|input| input.name.clone()).collect();
+            choices.categorical = inputs
+                .iter()
+                .filter(|i| !i.kind.levels().is_empty())
+                .map(|i| i.name.clone())
+                .collect();
+        }
+        let plan = Plan::new(&layout, &choices).with_context(|| file.clone())?;
+        let (mut survey, mut store) = (Survey::new(layout.names.len()), Store::new(intake.memory));
+        reader.each_block(
+            &plan.modes,
+            |block| Ok(Tallies::of(block)),
+            |mut block, tallies| {
+                survey.add(&mut block, tallies, &plan)?;
+                store.push(block.parsed.raw)
+            },
+        )?;
+        let assemble = || {
+            let inferred =
+                schema::infer(&layout, &plan, &survey, &choices, intake.inputs.as_deref())?;
+            let binding = Binding::new(inferred.schema, &layout, true)?;
+            let labels = (0..store.len())
+                .into_par_iter()
+                .map(|index| store.with(index, |raw| binding.labels(raw)));
+            let part = |labels: schema::Labels| {
+                let none = labels.labelled.without(&labels.labelled);
+                Part {
+                    positive: labels.positive,
+                    train: labels.labelled,
+                    calibration: none.clone(),
+                    test: none,
+                }
+            };
+            let mut parts = labels.map(|labels| labels.map(part)).collect::<Result<Vec<_>>>()?;
+            let counts = class_counts(&parts, |part| &part.train);
+            if let Some(class) = counts.iter().position(|&count| count == 0) {
+                let label = &binding.schema.label;
+                bail!(
+                    "column {} holds only one class: no row is {}",
+                    words::quoted(&label.column),
+                    words::quoted(&label.classes[class])
+                );
+            }
+            let clock = plan
+                .modes
+                .iter()
+                .position(|&mode| mode == Mode::Time)
+                .map(|column| &*layout.names[column]);
+            let facts = Facts {
+                file: file.clone(),
+                rows: survey.rows,
+                unlabelled_rows: survey.rows - counts[0] - counts[1],
+                title_lines: layout.title_lines,
+                left_out: inferred.left_out,
+                missing: inferred.missing,
+                holdout: split::hold_out(&mut parts, &store, clock, intake)?,
+            };
+            let frames = match store.spill {
+                Some(spill) => Frames::Spilled(spill),
+                None => Frames::Held(
+                    store
+                        .held
+                        .into_par_iter()
+                        .map(|raw| frame(&binding, raw))
+                        .collect::<Result<_>>()?,
+                ),
+            };
+            Ok(Self { facts, parts, binding, frames })
+        };
+        assemble().with_context(|| file.clone())
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.binding.schema
+    }
+
+    /// The negative and the positive rows that `chosen` picks.
+    pub fn counts(&self, chosen: fn(&Part) -> &Bits) -> [usize; 2] {
+        class_counts(&self.parts, chosen)
+    }
+
+    pub fn with_frame<T>(&self, index: usize, look: impl FnOnce(&Frame) -> T) -> Result<T> {
+        Ok(match &self.frames {
+            Frames::Held(frames) => look(&frames[index]),
+            Frames::Spilled(spill) => look(&frame(&self.binding, spill.get(index)?)?),
+        })
+    }
+
+    /// Runs `work` on every frame in parallel, and `merge` on the results in order, so that sums
+    /// do not depend on the thread count.
+    pub fn fold<T: Send>(
+        &self,
+        work: impl Fn(&Frame, usize) -> T + Sync,
+        mut merge: impl FnMut(T),
+    ) -> Result<()> {
+        const AT_ONCE: usize = 32;
+        for start in (0..self.parts.len()).step_by(AT_ONCE) {
+            let indices =
+                (start..self.parts.len().min(start + AT_ONCE)).into_par_iter().with_max_len(1);
+            let results = indices.map(|index| self.with_frame(index, |frame| work(frame, index)));
+            results.collect::<Result<Vec<T>>>()?.into_iter().for_each(&mut merge);
+        }
+        Ok(())
+    }
+}
+
+fn frame(binding: &Binding, raw: crate::read::Raw) -> Result<Frame> {
+    let bound = binding.readings(raw);
+    match bound.faults.into_values().next() {
+        Some(fault) => bail!(fault),
+        None => Ok(bound.frame),
+    }
+}
+
+fn class_counts(parts: &[Part], chosen: fn(&Part) -> &Bits) -> [usize; 2] {
+    let positives = parts.iter().map(|part| chosen(part).and(&part.positive).count()).sum();
+    [parts.iter().map(|part| chosen(part).count()).sum::<usize>() - positives, positives]
+}

@@ -1,0 +1,156 @@
+//! What each column means: which is the label, which are inputs, and of what kind.
+
+mod bind;
+mod infer;
+mod label;
+mod plan;
+mod survey;
+
+use anyhow::{Result, bail};
+pub use bind::{Binding, Bound, Labels};
+pub use infer::{Inferred, LeftOut, infer};
+pub use plan::{Choices, Plan};
+use serde::{Deserialize, Serialize};
+pub use survey::{Survey, Tallies};
+
+use crate::read::words;
+
+/// The most levels in one category.
+pub const MAX_LEVELS: usize = 4096;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Schema {
+    pub label: Label,
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label {
+    pub column: String,
+    /// The negative and the positive class, as the training file spelt them.
+    pub classes: [String; 2],
+    /// Whether every value but the positive one is negative.
+    pub against_rest: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    pub name: String,
+    pub kind: InputKind,
+    /// Whether the model has a rule for a missing reading.
+    pub optional: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum InputKind {
+    Number,
+    Bit,
+    /// The levels, in the order of their codes.
+    Category(Vec<String>),
+}
+
+impl InputKind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Number => "number",
+            Self::Bit => "bit",
+            Self::Category(_) => "category",
+        }
+    }
+
+    pub fn levels(&self) -> &[String] {
+        if let Self::Category(levels) = self { levels } else { &[] }
+    }
+}
+
+impl Schema {
+    /// Whether every input is a bit that is never missing.
+    pub fn is_binary(&self) -> bool {
+        self.inputs.iter().all(|input| input.kind == InputKind::Bit && !input.optional)
+    }
+
+    /// Covers what firmware depends on: the inputs' names, order, kinds and category codes.
+    pub fn fingerprint(&self) -> u32 {
+        let mut bytes = Vec::new();
+        for input in &self.inputs {
+            bytes.extend(
+                [input.name.as_bytes(), b"\0", input.kind.name().as_bytes(), b"\0"]
+                    .into_iter()
+                    .flatten(),
+            );
+            for level in input.kind.levels() {
+                bytes.extend(words::key(level).bytes().chain([0]));
+            }
+            bytes.push(1);
+        }
+        infer_core::format::checksum(&bytes)
+    }
+}
+
+/// Finds columns by name. An exact match wins over one that differs in case or padding, and
+/// that over one that differs in punctuation.
+pub struct Finder<'a> {
+    names: &'a [String],
+    spellings: [std::cell::OnceCell<foldhash::HashMap<String, Vec<usize>>>; 3],
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(names: &'a [String]) -> Self {
+        Self { names, spellings: Default::default() }
+    }
+
+    fn matches(&self, wanted: &str) -> &[usize] {
+        let keys: [fn(&str) -> String; 3] =
+            [str::to_owned, |name| name.trim().to_lowercase(), words::name_key];
+        let found = keys.iter().zip(&self.spellings).find_map(|(key, columns)| {
+            let index = columns.get_or_init(|| {
+                let mut index = foldhash::HashMap::<_, Vec<_>>::default();
+                self.names
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, name)| index.entry(key(name)).or_default().push(at));
+                index
+            });
+            index.get(&key(wanted)).filter(|_| !key(wanted).is_empty())
+        });
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    pub fn get(&self, wanted: &str) -> Option<usize> {
+        if let [only] = self.matches(wanted) { Some(*only) } else { None }
+    }
+
+    pub fn find(&self, wanted: &str) -> Result<usize> {
+        let (matches, shown) = (self.matches(wanted), words::quoted(wanted));
+        if let [only] = matches {
+            return Ok(*only);
+        }
+        let list = |columns: &mut dyn Iterator<Item = &String>| {
+            words::listed(columns.map(|name| words::quoted(name)), 12)
+        };
+        if !matches.is_empty() {
+            bail!(
+                "{shown} could be {}; spell it exactly",
+                list(&mut matches.iter().map(|&at| &self.names[at]))
+            );
+        }
+        let short = |name: &str| words::shortened(name, 64).to_lowercase();
+        let likeness =
+            |name: &String| strsim::normalized_damerau_levenshtein(&short(name), &short(wanted));
+        match self
+            .names
+            .iter()
+            .map(|name| (likeness(name), name))
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+        {
+            Some((0.5.., nearest)) => bail!(
+                "the header line has no column {shown}; did you mean {}?",
+                words::quoted(nearest)
+            ),
+            _ => bail!(
+                "the header line has no column {shown}; the columns are {}",
+                list(&mut self.names.iter())
+            ),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! How to read each column, judged from the flags and the first rows.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail};
+use heck::ToSnakeCase;
+
+use super::Finder;
+use crate::read::{Format, Layout, Mode, number, time, words};
+
+/// What the user has said about the columns.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Columns")]
+pub struct Choices {
+    /// The label column
+    #[arg(long, value_name = "COL")]
+    pub target: Option<String>,
+    /// The label value that counts as class 1; all others are class 0
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    pub positive: Option<String>,
+    /// Use only these columns, even ones that would be left out
+    #[arg(long, value_name = "A,B")]
+    pub features: Vec<String>,
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B")]
+    pub ignore: Vec<String>,
+    /// Columns whose numbers are really codes
+    #[arg(long, value_name = "A,B")]
+    pub categorical: Vec<String>,
+}
+
+/// The columns in comma-separated `lists`. A name may itself hold a comma.
+pub(super) fn find_all(
+    finder: &Finder,
+    lists: &[String],
+    flag: &'static str,
+) -> Result<HashSet<usize>> {
+    let mut columns = HashSet::new();
+    for list in lists {
+        match finder.matches(list) {
+            &[column] if finder.names[column].contains(',') => drop(columns.insert(column)),
+            _ => {
+                for name in list.split(',').filter(|name| !name.trim().is_empty()) {
+                    columns.insert(finder.find(name).context(flag)?);
+                }
+            }
+        }
+    }
+    Ok(columns)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Use {
+    /// An input, unless its values say otherwise.
+    Open,
+    /// An input, because the user said so.
+    Wanted,
+    /// Left out by a flag.
+    Unwanted,
+    Timestamp,
+    RowId,
+}
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub modes: Vec<Mode>,
+    pub uses: Vec<Use>,
+    /// The columns that are categories whatever they hold.
+    pub categorical: HashSet<usize>,
+    /// The label, where a flag or a name settles it.
+    pub target: Option<usize>,
+}
+
+impl Plan {
+    pub fn new(layout: &Layout, choices: &Choices) -> Result<Self> {
+        let (finder, width) = (Finder::new(&layout.names), layout.names.len());
+        if layout.format == Format::Svmlight {
+            if !choices.categorical.is_empty() {
+                bail!("--categorical does not apply to svmlight, which holds only numbers");
+            }
+            choices
+                .target
+                .as_ref()
+                .map(|target| finder.find(target).context("--target"))
+                .transpose()?;
+            return Ok(Self {
+                modes: vec![Mode::Value],
+                uses: vec![Use::Open],
+                categorical: HashSet::new(),
+                target: Some(0),
+            });
+        }
+        let target = match &choices.target {
+            Some(target) => Some(finder.find(target).context("--target")?),
+            None => named_label(layout),
+        };
+        let wanted = find_all(&finder, &choices.features, "--features")?;
+        let unwanted = find_all(&finder, &choices.ignore, "--ignore")?;
+        let mut categorical = find_all(&finder, &choices.categorical, "--categorical")?;
+        if target.is_some_and(|target| wanted.contains(&target)) {
+            bail!("--features lists the label column; take it off the list");
+        }
+        let target = target.filter(|target| choices.target.is_some() || !unwanted.contains(target));
+        let judge = |column: usize| match column {
+            _ if target == Some(column) => Use::Open,
+            _ if unwanted.contains(&column) => Use::Unwanted,
+            _ if wanted.contains(&column) || wanted.is_empty() && categorical.contains(&column) => {
+                Use::Wanted
+            }
+            _ if is_timestamp(layout, column) => Use::Timestamp,
+            _ if !wanted.is_empty() => Use::Unwanted,
+            _ if is_row_id(layout, column) => Use::RowId,
+            _ => Use::Open,
+        };
+        let uses: Vec<Use> = (0..width).map(judge).collect();
+        let has_date = |&column: &usize| !layout.sampled(column).any(time::is_time_of_day);
+        let stamps = || (0..width).filter(|&column| uses[column] == Use::Timestamp);
+        let clock = stamps().find(has_date).or(stamps().next());
+        categorical.extend((0..width).filter(|&column| layout.nominal[column]));
+        let mode = |column: usize| match uses[column] {
+            _ if clock == Some(column) => Mode::Time,
+            // It may yet turn out to be the label.
+            Use::Unwanted if target.is_none() && !unwanted.contains(&column) => Mode::Value,
+            Use::Unwanted | Use::Timestamp | Use::RowId => Mode::Skip,
+            _ if categorical.contains(&column) || is_wordy(layout, column) => Mode::Word,
+            _ => Mode::Value,
+        };
+        Ok(Self { modes: (0..width).map(mode).collect(), uses, categorical, target })
+    }
+}
+
+fn named_label(layout: &Layout) -> Option<usize> {
+    let named = |names: &[&str]| -> Vec<usize> {
+        let is_named = |&column: &usize| {
+            names.iter().any(|name| layout.names[column].eq_ignore_ascii_case(name))
+        };
+        (0..layout.names.len()).filter(is_named).collect()
+    };
+    // Beside `x` and `z`, or with many values, `y` is an axis.
+    let is_axis =
+        |&column: &usize| layout.sampled(column).map(words::key).collect::<HashSet<_>>().len() > 12;
+    let mut found = named(&["label", "class", "target"]);
+    found.extend(named(&["y"]).into_iter().filter(|column| !is_axis(column)));
+    match found[..] {
+        _ if layout.format == Format::Arff && found.len() != 1 => Some(layout.names.len() - 1),
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+fn number_in(layout: &Layout, cell: &str) -> Option<f64> {
+    number::parse(cell.as_bytes(), layout.decimal())
+}
+
+pub(super) fn sampled_numbers(layout: &Layout, column: usize) -> Vec<f64> {
+    layout.sampled(column).filter_map(|cell| number_in(layout, cell)).collect()
+}
+
+fn is_wordy(layout: &Layout, column: usize) -> bool {
+    sampled_numbers(layout, column).len() * 2 < layout.sampled(column).count()
+}
+
+fn has_word(name: &str, wanted: &[&str]) -> bool {
+    name.to_snake_case().split('_').any(|word| wanted.contains(&word))
+}
+
+fn is_timestamp(layout: &Layout, column: usize) -> bool {
+    let cells = || layout.sampled(column).take(40);
+    if cells().filter(|cell| time::parse(cell.as_bytes()).is_some()).count() * 2 > cells().count() {
+        return true;
+    }
+    let (name, values) = (&layout.names[column], sampled_numbers(layout, column));
+    let moves = values.windows(2).filter(|two| two[0] != two[1]).count();
+    let ordered = moves >= 2 && (values.is_sorted() || values.iter().rev().is_sorted());
+    let within =
+        |from: f64, to: f64| !values.is_empty() && values.iter().all(|x| (from..to).contains(x));
+    let is_epoch = [1.0, 1e3, 1e6, 1e9].iter().any(|unit| within(9e8 * unit, 4.2e9 * unit));
+    let key = words::name_key(name);
+    let names_a_moment =
+        has_word(name, &["timestamp", "datetime"]) || ["timestamp", "unixtime"].contains(&&*key);
+    let is_dated = has_word(name, &["ts", "date", "epoch", "utc", "at"]);
+    let is_timed =
+        has_word(name, &["time", "uptime", "millis", "micros", "tick", "ticks", "elapsed"])
+            || ["t", "ms", "us", "sec", "secs", "seconds", "tms", "tus"].contains(&&*key);
+    names_a_moment && !values.is_empty()
+        || is_epoch && (ordered || is_dated || is_timed)
+        || is_dated
+            && (ordered || key.contains("date") && (within(2e4, 8e4) || within(1.9e7, 2.2e7)))
+        || is_timed && values.is_sorted() && moves * 4 > values.len()
+}
+
+fn is_row_id(layout: &Layout, column: usize) -> bool {
+    let name = &layout.names[column];
+    let named = has_word(name, &["id", "uuid", "guid"])
+        || ["index", "idx", "row", "rownames", "unnamed0", "serial", "serialnumber", "seq"]
+            .contains(&&*words::name_key(name));
+    let cells = || layout.sampled(column);
+    named
+        && cells().count() >= 8
+        && cells().collect::<HashSet<_>>().len() * 20 >= cells().count() * 19
+        && cells().all(|cell| number_in(layout, cell).is_none_or(|x| x.fract() == 0.0))
+}

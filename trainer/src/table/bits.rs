@@ -1,0 +1,81 @@
+//! One bit per row.
+
+use serde::{Deserialize, Serialize};
+
+/// A set of rows, 64 to a word. Bits past the last row are zero.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bits(pub Vec<u64>);
+
+impl Bits {
+    pub fn none(rows: usize) -> Self {
+        Self(vec![0; rows.div_ceil(64)])
+    }
+
+    pub fn all(rows: usize) -> Self {
+        let word = |start: usize| u64::MAX >> (start + 64).saturating_sub(rows);
+        Self((0..rows).step_by(64).map(word).collect())
+    }
+
+    /// The rows whose value passes `test`.
+    #[inline]
+    pub fn matching<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> Self {
+        let word = |chunk: &[T]| {
+            // Bytes first, so that the comparisons vectorise; the product then gathers eight.
+            let mut flags = [0u8; 64];
+            flags.iter_mut().zip(chunk).for_each(|(flag, &value)| *flag = test(value).into());
+            flags.as_chunks().0.iter().rev().fold(0, |word, &eight| {
+                word << 8 | u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
+            })
+        };
+        Self(values.chunks(64).map(word).collect())
+    }
+
+    pub fn from_rows(rows: usize, chosen: impl IntoIterator<Item = usize>) -> Self {
+        let mut bits = Self::none(rows);
+        chosen.into_iter().for_each(|row| bits.set(row));
+        bits
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> bool {
+        self.0[row / 64] >> (row % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, row: usize) {
+        self.0[row / 64] |= 1 << (row % 64);
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(a, b)| a & b).collect())
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(a, b)| a & !b).collect())
+    }
+
+    /// The rows in the set, in order.
+    #[inline]
+    pub fn rows(&self) -> impl Iterator<Item = usize> + '_ {
+        set_bits(&self.0)
+    }
+}
+
+/// The positions of the set bits of `word`, lowest first.
+#[inline]
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+#[inline]
+pub fn set_bits(words: &[u64]) -> impl Iterator<Item = usize> + '_ {
+    words.iter().enumerate().flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit))
+}

@@ -1,0 +1,9 @@
+//! Containers for rows of numbers.
+
+mod bits;
+mod frame;
+mod sparse;
+
+pub use bits::{Bits, ones, set_bits};
+pub use frame::{Cells, Column, Frame, Values};
+pub use sparse::Sparse;
