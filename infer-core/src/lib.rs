@@ -54,7 +54,7 @@ pub use learn::{Learner, Lesson, OnlineWinnow};
 pub use phi::{phi, phi_fixed, phi_table};
 pub use probit::{Probit, Term};
 pub use reasons::Reason;
-pub use row::{Packed, Row, SetBits};
+pub use row::{Packed, Row, SetBits, level};
 pub use rule::{Rule, Test};
 pub use scorer::{Arithmetic, Baked, FixedModel, Model, Outcome, Scorer, Weights};
 pub use winnow::{Tables, Winnow};

@@ -59,6 +59,12 @@ pub(crate) const fn bit_reading(set: bool) -> f32 {
     f32::from_bits(if set { 1f32.to_bits() } else { 0 })
 }
 
+/// The reading for a category's level, made without floating-point code.
+#[inline]
+pub const fn level(index: u16) -> f32 {
+    soft::to_f32(index as i32, 0)
+}
+
 impl Row for [f32] {
     const NEEDS_CHECK: bool = true;
 

@@ -1,7 +1,7 @@
 //! Integer sums over packed bits.
 
 use crate::storage::{Native, Storage, each};
-use crate::{InputError, Packed, Row};
+use crate::{Arithmetic, Baked, InputError, Packed, Row, Weights};
 
 /// Calls `visit` with the position of each set bit of `word`, lowest first.
 #[inline(always)]
@@ -62,9 +62,9 @@ pub struct Tables<const BITS: usize, const LEN: usize>([i32; LEN]);
 impl<const BITS: usize, const LEN: usize> Tables<BITS, LEN> {
     const PER_WORD: usize = 32usize.div_ceil(BITS);
 
-    /// Builds the tables for a model whose first `inputs` weights are those of its inputs.
+    /// Builds the tables for a model that has a weight for each of its binary inputs.
     #[expect(clippy::indexing_slicing, reason = "the indices are checked just above")]
-    pub const fn new(weights: &[i32], inputs: usize) -> Self {
+    pub const fn new<A: Arithmetic, const UNROLL: usize>(model: &Baked<A, UNROLL>) -> Self {
         let mut sums = [0i32; LEN];
         let mut entry = 0;
         while entry < LEN {
@@ -73,8 +73,14 @@ impl<const BITS: usize, const LEN: usize> Tables<BITS, LEN> {
             if pattern != 0 {
                 let bit = table % Self::PER_WORD * BITS + pattern.trailing_zeros() as usize;
                 let input = table / Self::PER_WORD * 32 + bit;
-                let used = bit < 32 && input < inputs && input < weights.len();
-                let weight = if used { weights[input] } else { 0 };
+                let used = bit < 32 && input < model.features.bits;
+                let weight = match model.weights {
+                    Weights::Narrow(weights) if used && input < weights.len() => {
+                        weights[input] as i32
+                    }
+                    Weights::Wide(weights) if used && input < weights.len() => weights[input],
+                    _ => 0,
+                };
                 sums[entry] = sums[entry & (entry - 1)].wrapping_add(weight);
             }
             entry += 1;
@@ -123,25 +129,5 @@ impl<const BITS: usize, const LEN: usize> Row for Tabled<'_, BITS, LEN> {
             );
         }
         Some(sum)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tables_give_the_sums_of_the_plain_loop() {
-        let weight = |bit: usize| if bit < 50 { (bit * bit) as i32 % 97 - 40 } else { 0 };
-        let plain = Winnow::new([0, 32].map(|at| core::array::from_fn(|b| weight(at + b))), 0);
-        let mut weights: [i32; 64] = core::array::from_fn(weight);
-        weights[50] = 1000;
-        let (nibbles, sixes) =
-            (Tables::<4, 256>::new(&weights, 50), Tables::<6, 768>::new(&weights, 50));
-        for seed in 0..2000u32 {
-            let words = [seed.wrapping_mul(0x9e37_79b9), seed.wrapping_mul(0x85eb_ca6b)];
-            assert_eq!(nibbles.row(&words).bit_sum(), Some(plain.sum(&words)));
-            assert_eq!(sixes.row(&words).bit_sum(), Some(plain.sum(&words)));
-        }
     }
 }

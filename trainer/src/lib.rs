@@ -1,6 +1,20 @@
+//! Fits Winnow and probit classifiers for `infer-core` to run. This is the inside of the
+//! `trainer` command, which is the stable interface; `docs/architecture.md` maps the modules.
+
+#![deny(unsafe_code)]
+
+pub mod cli;
 pub mod dataset;
 pub mod design;
-pub mod progress;
+pub mod evaluate;
+pub mod export;
+pub mod fit;
+pub mod model;
+mod output;
+mod progress;
 pub mod read;
+mod report;
 pub mod schema;
+pub mod summary;
 pub mod table;
+mod text;

@@ -5,6 +5,8 @@ mod sample;
 mod split;
 mod store;
 
+use std::borrow::Cow;
+
 use anyhow::{Context, Result, bail};
 pub use latest::DateOrder;
 use rayon::prelude::*;
@@ -40,11 +42,20 @@ impl Part {
 pub struct Facts {
     pub file: String,
     pub rows: usize,
+    /// The negative and the positive rows.
+    pub classes: [usize; 2],
+    pub train_rows: usize,
+    pub calibration_rows: usize,
+    pub test_rows: usize,
     pub unlabelled_rows: usize,
+    pub unscored_rows: usize,
     pub title_lines: usize,
     pub left_out: Vec<LeftOut>,
     pub missing: Vec<(String, u64)>,
     pub holdout: Holdout,
+    /// A header and the first rows, as they were understood.
+    #[serde(skip)]
+    pub first_rows: Vec<Vec<String>>,
 }
 
 enum Frames {
@@ -132,6 +143,8 @@ impl Dataset {
                 left_out: inferred.left_out,
                 missing: inferred.missing,
                 holdout: split::hold_out(&mut parts, &store, clock, intake)?,
+                classes: counts,
+                ..Facts::default()
             };
             let frames = match store.spill {
                 Some(spill) => Frames::Spilled(spill),
@@ -157,10 +170,40 @@ impl Dataset {
         class_counts(&self.parts, chosen)
     }
 
-    pub fn with_frame<T>(&self, index: usize, look: impl FnOnce(&Frame) -> T) -> Result<T> {
+    /// The facts, with the split as it now stands and the first rows.
+    pub fn described(&self) -> Result<Facts> {
+        const SHOWN_INPUTS: usize = 50;
+        let (frame, part, schema) = (self.frame(0)?, &self.parts[0], self.schema());
+        let inputs = || schema.inputs.iter().take(SHOWN_INPUTS);
+        let spelt = |row: usize| {
+            let labelled = part.train.get(row) || part.test.get(row) || part.calibration.get(row);
+            let label = if labelled {
+                &schema.label.classes[usize::from(part.positive.get(row))]
+            } else {
+                "(blank)"
+            };
+            inputs()
+                .zip(frame.row(row))
+                .map(|(input, reading)| input.spell(reading))
+                .chain([label.into()])
+                .collect()
+        };
+        let header =
+            inputs().map(|input| &input.name).chain([&schema.label.column]).cloned().collect();
+        let rows = |chosen| self.counts(chosen).iter().sum();
+        Ok(Facts {
+            train_rows: rows(|part| &part.train),
+            calibration_rows: rows(|part| &part.calibration),
+            test_rows: rows(|part| &part.test),
+            first_rows: [header].into_iter().chain((0..frame.rows.min(3)).map(spelt)).collect(),
+            ..self.facts.clone()
+        })
+    }
+
+    pub fn frame(&self, index: usize) -> Result<Cow<'_, Frame>> {
         Ok(match &self.frames {
-            Frames::Held(frames) => look(&frames[index]),
-            Frames::Spilled(spill) => look(&frame(&self.binding, spill.get(index)?)?),
+            Frames::Held(frames) => Cow::Borrowed(&frames[index]),
+            Frames::Spilled(spill) => Cow::Owned(frame(&self.binding, spill.get(index)?)?),
         })
     }
 
@@ -175,7 +218,7 @@ impl Dataset {
         for start in (0..self.parts.len()).step_by(AT_ONCE) {
             let indices =
                 (start..self.parts.len().min(start + AT_ONCE)).into_par_iter().with_max_len(1);
-            let results = indices.map(|index| self.with_frame(index, |frame| work(frame, index)));
+            let results = indices.map(|index| Ok(work(&*self.frame(index)?, index)));
             results.collect::<Result<Vec<T>>>()?.into_iter().for_each(&mut merge);
         }
         Ok(())

@@ -33,7 +33,7 @@ impl Dataset {
         let total = counts[0] + counts[1];
         // Rounded, so that where the first block happens to end has next to no say.
         let per_row =
-            self.with_frame(0, |frame| frame.size() / frame.rows.max(1))?.next_power_of_two();
+            self.frame(0).map(|frame| frame.size() / frame.rows.max(1))?.next_power_of_two();
         let wanted = most_rows.min((most_values / per_row).max(most_rows / 8)).min(total);
         let rare = usize::from(counts[1] < counts[0]);
         let mut quotas = [0; 2];

@@ -46,7 +46,7 @@ pub fn winnow_features(schema: &Schema, frame: &Frame) -> Vec<Feature> {
     features(schema, thermometer, 0)
 }
 
-fn slope(frame: &Frame, input: usize) -> Feature {
+pub fn slope(frame: &Frame, input: usize) -> Feature {
     let scale_of = |squares: f64, count: usize| {
         if squares > 0.0 { (count as f64 / squares).sqrt() } else { 1.0 }
     };

@@ -41,6 +41,30 @@ pub fn at_quantiles(sorted: &[f32], count: usize) -> Vec<f32> {
     cuts
 }
 
+/// Cuts at the quantiles of all rows, and at those of the `rare` ones, whose ends count too.
+pub fn for_rules(
+    frame: &Frame,
+    input: usize,
+    rare: impl Fn(usize) -> bool,
+    count: usize,
+) -> Vec<f32> {
+    let (all, rare) = (sorted(frame, input, |_| true), sorted(frame, input, rare));
+    let mut cuts = [at_quantiles(&all, count), at_quantiles(&rare, count)].concat();
+    let ends = [
+        rare.first().map(|low| all.partition_point(|x| x < low)),
+        rare.last().map(|high| all.partition_point(|x| x <= high)),
+    ];
+    cuts.extend(
+        ends.into_iter()
+            .flatten()
+            .filter(|&at| at > 0 && at < all.len())
+            .map(|at| roundest(all[at - 1], all[at])),
+    );
+    cuts.sort_unstable_by(f32::total_cmp);
+    cuts.dedup_by_key(|cut| all.partition_point(|x| x <= cut));
+    cuts
+}
+
 /// The number in `low..high` with the fewest digits, and of those the nearest to the middle.
 /// It keeps off the ends where it can, since a new reading is as likely either side of the gap.
 pub fn roundest(low: f32, high: f32) -> f32 {

@@ -7,7 +7,7 @@ mod matrix;
 
 use std::hash::{Hash, Hasher};
 
-pub use base::{probit_features, winnow_features};
+pub use base::{probit_features, slope, winnow_features};
 use infer_core::Test;
 pub use matrix::{ActiveRows, Design};
 
@@ -88,6 +88,10 @@ impl Feature {
             Self::Slope { input, .. } | Self::Bit(input) => *input,
             Self::Rule(conditions) => conditions[0].input,
         }
+    }
+
+    pub fn centre(&self) -> f32 {
+        if let Self::Slope { centre, .. } = self { *centre } else { 0.0 }
     }
 
     /// What a fitted weight is multiplied by to be in the column's own units.

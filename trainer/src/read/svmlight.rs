@@ -104,7 +104,10 @@ fn read_pairs(text: &[u8], mut at: usize, end: usize, pairs: &mut Sparse) -> Res
             }
             Some((index, value)) if value.is_finite() => row.push((index as u32, value)),
             Some(_) => {
-                return Err(format!("{} is more than a device's f32 can hold; rescale it", shown()));
+                return Err(format!(
+                    "{} is more than a device's f32 can hold; rescale it",
+                    shown()
+                ));
             }
             None => return Err(format!("{} is not an index:value pair; correct it", shown())),
         }

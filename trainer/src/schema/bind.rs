@@ -241,9 +241,19 @@ fn by_column(schema: &Schema, layout: &Layout, named: bool) -> Result<(Sources, 
     let positions: Option<Vec<usize>> =
         schema.inputs.iter().map(|input| position(&input.name)).collect();
     if !layout.has_header {
-        let label_at = position(&schema.label.column);
+        let (label_at, judge) = (position(&schema.label.column), Judge::new(&schema.label));
+        let holds_labels = |column: usize| {
+            column < width
+                && !schema.label.against_rest
+                && layout
+                    .sampled(column)
+                    .all(|cell| judge.of_key(&words::key(cell)) != Class::Stray)
+        };
         match positions {
             _ if width == count => return Ok(all_but(None)),
+            None if width == count + 1 && holds_labels(schema.label.position) => {
+                return Ok(all_but(Some(schema.label.position)));
+            }
             // The training file, with its label cut out.
             Some(columns)
                 if columns.last() == Some(&(width + 1))

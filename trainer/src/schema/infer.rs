@@ -76,7 +76,8 @@ pub fn infer(
             };
             match kind {
                 Ok(kind) => {
-                    found.add(Input { name, kind, optional: profile.missing > 0 }, profile.missing)
+                    found.schema.label.position += usize::from(column < target);
+                    found.add(Input { name, kind, optional: profile.missing > 0 }, profile.missing);
                 }
                 Err(reason) => found.left_out.push(LeftOut { name, reason }),
             }

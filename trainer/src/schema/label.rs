@@ -45,7 +45,7 @@ pub(super) fn classes(name: &str, profile: &Profile, positive: Option<&str>) -> 
     let shown = listed(values.values().map(|spelling| quoted(spelling)), 7);
     let spelt = |key: &str| values.get(key).map(|spelling| spelling.to_string());
     let label = |negative, positive, against_rest| {
-        Ok(Label { column: name.into(), classes: [negative, positive], against_rest })
+        Ok(Label { column: name.into(), classes: [negative, positive], against_rest, position: 0 })
     };
     if values.is_empty() {
         bail!("column {column} holds no labels; name another with --target");

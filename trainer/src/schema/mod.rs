@@ -31,6 +31,8 @@ pub struct Label {
     pub classes: [String; 2],
     /// Whether every value but the positive one is negative.
     pub against_rest: bool,
+    /// How many inputs came before it in the training file.
+    pub position: usize,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +51,19 @@ pub enum InputKind {
     Category(Vec<String>),
 }
 
+impl Input {
+    /// A reading as a file would spell it.
+    pub fn spell(&self, reading: f32) -> String {
+        match &self.kind {
+            _ if reading.is_nan() => "(blank)".into(),
+            InputKind::Category(levels) => {
+                levels.get(reading as usize).cloned().unwrap_or("(other)".into())
+            }
+            _ => crate::text::exact(reading),
+        }
+    }
+}
+
 impl InputKind {
     pub fn name(&self) -> &'static str {
         match self {
@@ -64,6 +79,11 @@ impl InputKind {
 }
 
 impl Schema {
+    /// The names that a header should hold.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.inputs.iter().map(|input| &input.name).chain([&self.label.column]).cloned()
+    }
+
     /// Whether every input is a bit that is never missing.
     pub fn is_binary(&self) -> bool {
         self.inputs.iter().all(|input| input.kind == InputKind::Bit && !input.optional)

@@ -79,3 +79,33 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 pub fn set_bits(words: &[u64]) -> impl Iterator<Item = usize> + '_ {
     words.iter().enumerate().flat_map(|(index, &word)| ones(word).map(move |bit| index * 64 + bit))
 }
+
+/// Turns columns into rows of 32-bit words, as a device takes them.
+pub fn packed_rows(columns: &[&Bits], rows: usize) -> Vec<u32> {
+    let width = columns.len().div_ceil(32);
+    let mut words = vec![0; rows.next_multiple_of(64) * width];
+    for (index, tile) in words.chunks_exact_mut(64 * width).enumerate() {
+        for (word, columns) in columns.chunks(32).enumerate() {
+            // Two 32 by 32 squares side by side, each transposed by swapping ever smaller corners.
+            let mut square: [u64; 32] =
+                std::array::from_fn(|at| columns.get(at).map_or(0, |column| column.0[index]));
+            let mut mask = 0x0000_ffff_0000_ffff;
+            for half in [16, 8, 4, 2, 1] {
+                for (upper, lower) in
+                    square.chunks_exact_mut(2 * half).map(|both| both.split_at_mut(half))
+                {
+                    for (a, b) in upper.iter_mut().zip(lower) {
+                        let swapped = (*a >> half ^ *b) & mask;
+                        (*a, *b) = (*a ^ swapped << half, *b ^ swapped);
+                    }
+                }
+                mask ^= mask << (half / 2);
+            }
+            for (row, both) in square.into_iter().enumerate() {
+                tile[row * width + word] = both as u32;
+                tile[(row + 32) * width + word] = (both >> 32) as u32;
+            }
+        }
+    }
+    words
+}

@@ -36,6 +36,10 @@ impl Column {
         }
     }
 
+    pub fn bits(&self) -> Option<&Bits> {
+        if let Self::Bits(bits) = self { Some(bits) } else { None }
+    }
+
     pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + match self {

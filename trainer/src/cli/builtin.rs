@@ -1,0 +1,69 @@
+//! The articles' data, for a first run with no file.
+
+use anyhow::Result;
+use infer_core::format::Kind;
+
+use super::fit::Run;
+use crate::dataset::Intake;
+use crate::fit::Options;
+use crate::model::{Readings, Saved};
+use crate::read::{Hints, Reader};
+use crate::schema::Choices;
+use crate::{progress, text};
+
+const VOTES_TRAIN: &[u8] = include_bytes!("../../builtin/votes_train.txt");
+const VOTES_TEST: &[u8] = include_bytes!("../../builtin/votes_test.txt");
+const KIDNEY: &[u8] = include_bytes!("../../builtin/kidney.csv");
+
+pub fn runs(intake: &Intake, options: &Options) -> Result<Vec<Run>> {
+    progress::note(
+        "note: no data file was given, so this uses the built-in data: Winnow on the 1984 House votes (c1 is 1 for a Republican), and probit on the kidney table",
+    );
+    let open = |name, bytes: &'static [u8]| Reader::new(name, bytes, &Hints::default());
+    let fit = |kind, reader, test, target: &str, example: Vec<f32>| {
+        let intake = Intake {
+            choices: Choices { target: Some(target.into()), ..Choices::default() },
+            ..intake.clone()
+        };
+        let mut run =
+            Run::new(reader, test, &intake, &Options { kind: Some(kind), ..options.clone() })?;
+        run.example = Some(example);
+        anyhow::Ok(run)
+    };
+    let mut runs = Vec::new();
+    if options.kind != Some(Kind::Probit) {
+        let test = Some(open("the last votes", VOTES_TEST)?);
+        runs.push(fit(
+            Kind::Winnow,
+            open("built-in votes", VOTES_TRAIN)?,
+            test,
+            "c1",
+            [0.0, 1.0].repeat(8),
+        )?);
+    }
+    if options.kind != Some(Kind::Winnow) {
+        runs.push(fit(
+            Kind::Probit,
+            open("built-in kidney table", KIDNEY)?,
+            None,
+            "died",
+            vec![58.0, -1.0, 7.0],
+        )?);
+    }
+    Ok(runs)
+}
+
+/// An item and its verdict, in words.
+pub fn classify(saved: &Saved, readings: &[f32]) -> Result<String> {
+    let (answer, schema) = (saved.device().predict(Readings::Floats(readings))?, saved.schema());
+    let item: Vec<String> =
+        schema.inputs.iter().zip(readings).map(|(input, &reading)| input.spell(reading)).collect();
+    let (column, class) =
+        (&schema.label.column, &schema.label.classes[usize::from(answer.positive)]);
+    Ok(format!(
+        "{} gives {column} = {class} (score {}, probability {:.3})",
+        item.join(","),
+        text::number(answer.score.into(), 4),
+        answer.probability
+    ))
+}

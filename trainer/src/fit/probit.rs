@@ -1,0 +1,177 @@
+//! The default probit: a ridge, rules and a size, all chosen by cross-validation.
+
+use anyhow::{Result, ensure};
+use infer_core::format::Kind;
+
+use super::folds::{self, Losses};
+use super::newton::{Curvature, Ending, Problem, Rows};
+use super::ridge::{self, Fit, Strengths};
+use super::rules::{Bins, Grown, Search, knob};
+use super::{Context, Fitted, Penalty, Training};
+use crate::design::{self, Design, Feature};
+use crate::model::{Draft, Footprint, Precision};
+
+/// Rules are sought among this many inputs, the most telling ones.
+const MOST_SEARCHED: usize = 256;
+
+/// The terms and penalties that validated best.
+pub struct Choice {
+    features: Vec<Feature>,
+    penalties: Vec<f64>,
+    weights: Vec<f64>,
+    ridge: f64,
+    losses: Losses,
+    /// The rules that each fold found without its held rows, and last those from all rows.
+    pub rules: Vec<Vec<Feature>>,
+}
+
+pub fn choose(context: &Context) -> Result<Choice> {
+    let Context { sample, folds, options, .. } = context;
+    let (schema, frame) = (context.data.schema(), &sample.frame);
+    let base = design::probit_features(schema, frame, false);
+    let on_folds = |features: &[Feature]| {
+        folds.iter().map(|fold| Fit::new(frame, features, &fold.signs)).collect::<Vec<_>>()
+    };
+    let bases = || match options.penalty {
+        Penalty::Fixed(strength) => vec![strength],
+        _ => ridge::falling(243.0, 0.01).collect(),
+    };
+    let with_base = |base| Strengths { base, rules: knob("LR", 2.0) };
+    let mut fits = on_folds(&base);
+    let untuned =
+        with_base(if let Penalty::Fixed(strength) = options.penalty { strength } else { 1.0 });
+    let (strengths, losses) = ridge::tune(&mut fits, folds, bases().into_iter().map(with_base))?
+        .unwrap_or((untuned, Losses::default()));
+
+    let most_bytes = context.bytes_for_terms(Kind::Probit)?;
+    let bins = (options.rules && !folds.is_empty())
+        .then(|| Bins::new(schema, frame, &sample.signs, &searched_inputs(context, &base)));
+    let search = |spare, thrift| Search {
+        schema,
+        frame,
+        bins: bins.as_ref(),
+        spare,
+        strengths,
+        most_bytes,
+        thrift,
+    };
+    let (from_base, from_nothing);
+    let mut ways: Vec<(&Search, &[Feature], Grown)> = Vec::new();
+    let base_fits = Footprint::of(&base, schema).bytes() <= most_bytes;
+    if base_fits {
+        from_base = search(None, knob("T0", 0.3));
+        let grown = if bins.is_some() {
+            from_base.validate(fits, folds)?
+        } else {
+            Grown { fits, losses, rounds: 0 }
+        };
+        ways.push((&from_base, &base, grown));
+    }
+    if !base_fits || options.max_bytes.is_some() && bins.is_some() || knob("BOTH", 0.0) > 0.0 {
+        from_nothing = Search {
+            strengths: Strengths { base: strengths.base.min(knob("LB", 3.0)), ..strengths },
+            ..search(Some((&base, Design::new(frame, &base))), knob("T1", 0.7))
+        };
+        let mut fits = on_folds(&[]);
+        fits.iter_mut().try_for_each(|fit| fit.refit(strengths, None))?;
+        let grown = if folds.is_empty() {
+            Grown { fits, losses: Losses::default(), rounds: 4 }
+        } else {
+            from_nothing.validate(fits, folds)?
+        };
+        ways.push((&from_nothing, &[], grown));
+    }
+    let (search, start, mut grown) =
+        ways.swap_remove(folds::lowest(ways.iter().map(|way| &way.2.losses)));
+
+    let (mut fit, mut strengths) = (Fit::new(frame, start, &sample.signs), search.strengths);
+    fit.refit(strengths, None)?;
+    if grown.rounds > 0 {
+        let retune = |grown: &mut Grown| {
+            let on_rules = ridge::falling(9.0 * strengths.rules, 0.05)
+                .map(|rules| Strengths { rules, ..strengths });
+            let tuned =
+                ridge::tune(&mut grown.fits, folds, on_rules)?.map_or(strengths, |tuned| tuned.0);
+            ridge::tune(
+                &mut grown.fits,
+                folds,
+                bases().into_iter().map(|base| Strengths { base, ..tuned }),
+            )
+        };
+        let rounds = grown.rounds;
+        let (tuned, whole) = rayon::join(|| retune(&mut grown), || search.grow(fit, rounds));
+        (strengths, grown.losses) = tuned?.unwrap_or((strengths, grown.losses));
+        fit = whole?;
+    }
+    Ok(Choice {
+        rules: grown.fits.iter().chain([&fit]).map(Fit::rules).collect(),
+        penalties: strengths.each(&fit.learned),
+        features: fit.features,
+        weights: fit.weights,
+        ridge: strengths.base,
+        losses: grown.losses,
+    })
+}
+
+fn searched_inputs(context: &Context, base: &[Feature]) -> Vec<usize> {
+    let (frame, signs) = (&context.sample.frame, &context.sample.signs);
+    let mut inputs: Vec<usize> = (0..frame.inputs).collect();
+    if inputs.len() > MOST_SEARCHED {
+        let design = Design::new(frame, base);
+        let (mut centred, mean) =
+            (design.by_row(), f64::from(signs.iter().sum::<f32>()) / signs.len() as f64);
+        centred.iter_mut().zip(signs).for_each(|(x, &sign)| *x = f64::from(sign) - mean);
+        let rated = design
+            .dots(&centred)
+            .into_iter()
+            .zip(design.squares(&vec![1.0; centred.len()]))
+            .skip(1);
+        let mut gains = vec![0.0; frame.inputs];
+        rated.zip(base).for_each(|((dot, square), feature)| {
+            gains[feature.input()] += dot * dot / (square + 1.0)
+        });
+        inputs.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
+        inputs.truncate(MOST_SEARCHED);
+    }
+    inputs
+}
+
+/// Fits the chosen terms on all training rows.
+pub fn finish(context: &Context, choice: &Choice) -> Result<Fitted> {
+    let (sample, Choice { features, penalties, .. }) = (&context.sample, choice);
+    let (design, signs) = (Design::new(&sample.frame, features), sample.weighted_signs());
+    let curvature = Curvature::suited_to(&design);
+    let mut problem = Problem {
+        rows: Rows::Held(&design, &signs),
+        penalties,
+        curvature,
+        tolerance: 1e-9,
+        exact: false,
+    };
+    if !sample.is_whole() || design.width() > 4096 {
+        problem.tolerance = 1e-4 * design.width() as f64;
+    }
+    let mut solution = problem.minimise(choice.weights.clone(), None)?;
+    if !sample.is_whole() {
+        problem.rows = Rows::Streamed(context.data, features);
+        solution = problem.minimise(solution.weights, Some(solution.metric))?;
+    }
+    ensure!(
+        solution.ending == Ending::Converged,
+        "the probit fit did not converge; try a stronger ridge, such as --penalty 10"
+    );
+    let draft = Draft::probit(features.clone(), &solution.weights, Precision::Compact);
+    let training = Training {
+        method: format!("Newton's method, ridge {}", crate::text::number(choice.ridge, 2)),
+        log_likelihood: Some(solution.log_likelihood),
+        coefficients: super::textbook::coefficients(
+            context.data.schema(),
+            features,
+            &solution.weights,
+            None,
+        ),
+        validation_log_loss: (!context.folds.is_empty()).then(|| choice.losses.mean()),
+        ..Training::default()
+    };
+    Ok(Fitted { draft, training, losses: choice.losses.clone() })
+}

@@ -1,0 +1,124 @@
+//! A penalised probit on one set of rows, and the choice of its penalties.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::folds::{Fold, Losses};
+use super::newton::{Curvature, Metric, Problem, Rows};
+use crate::design::{Design, Feature};
+use crate::table::Frame;
+
+/// The ridge on the columns' own terms, and on learned rules.
+#[derive(Debug, Clone, Copy)]
+pub struct Strengths {
+    pub base: f64,
+    pub rules: f64,
+}
+
+impl Strengths {
+    /// For the intercept, and then for each term.
+    pub fn each(self, learned: &[bool]) -> Vec<f64> {
+        [1e-6]
+            .into_iter()
+            .chain(learned.iter().map(|&learned| if learned { self.rules } else { self.base }))
+            .collect()
+    }
+}
+
+#[derive(Clone)]
+pub struct Fit<'a> {
+    pub features: Vec<Feature>,
+    /// Which features the rule search made up.
+    pub learned: Vec<bool>,
+    pub design: Design<'a>,
+    pub signs: &'a [f32],
+    /// The intercept first.
+    pub weights: Vec<f64>,
+}
+
+impl<'a> Fit<'a> {
+    pub fn new(frame: &'a Frame, features: &[Feature], signs: &'a [f32]) -> Self {
+        let (design, count) = (Design::new(frame, features), features.len());
+        Self {
+            features: features.to_vec(),
+            learned: vec![false; count],
+            design,
+            signs,
+            weights: vec![0.0; count + 1],
+        }
+    }
+
+    pub fn push(&mut self, feature: Feature, learned: bool) {
+        self.design.push(&feature);
+        self.features.push(feature);
+        self.learned.push(learned);
+        self.weights.push(0.0);
+    }
+
+    /// Keeps the intercept, and the features whose index passes.
+    pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
+        let kept: Vec<usize> = (0..self.features.len()).filter(|&at| keep(at)).collect();
+        let columns = || [0].into_iter().chain(kept.iter().map(|at| at + 1));
+        self.design = self.design.select(columns());
+        self.weights = columns().map(|at| self.weights[at]).collect();
+        self.features = kept.iter().map(|&at| self.features[at].clone()).collect();
+        self.learned = kept.iter().map(|&at| self.learned[at]).collect();
+    }
+
+    pub fn refit(&mut self, strengths: Strengths, metric: Option<Metric>) -> Result<()> {
+        let problem = Problem {
+            rows: Rows::Held(&self.design, self.signs),
+            penalties: &strengths.each(&self.learned),
+            curvature: Curvature::suited_to(&self.design),
+            tolerance: 0.01,
+            exact: false,
+        };
+        self.weights = problem.minimise(self.weights.clone(), metric)?.weights;
+        Ok(())
+    }
+
+    pub fn rules(&self) -> Vec<Feature> {
+        self.features
+            .iter()
+            .zip(&self.learned)
+            .filter(|(_, learned)| **learned)
+            .map(|(rule, _)| rule.clone())
+            .collect()
+    }
+}
+
+/// How well each fold's fit predicts the rows that it did not see.
+pub fn validate<'a: 'b, 'b>(fits: impl IntoIterator<Item = &'b Fit<'a>>, folds: &[Fold]) -> Losses {
+    let held = |(fit, fold): (&Fit, &Fold)| fold.held_scores(&fit.design.times(&fit.weights));
+    Losses::new(folds, fits.into_iter().zip(folds).flat_map(held))
+}
+
+/// Refits at each of `candidates` in turn until the loss turns up, and leaves `fits` at the best.
+pub fn tune(
+    fits: &mut [Fit],
+    folds: &[Fold],
+    candidates: impl IntoIterator<Item = Strengths>,
+) -> Result<Option<(Strengths, Losses)>> {
+    let mut best: Option<(Strengths, Losses, Vec<Vec<f64>>)> = None;
+    for strengths in candidates.into_iter().filter(|_| !folds.is_empty()) {
+        fits.par_iter_mut().try_for_each(|fit| fit.refit(strengths, None))?;
+        let losses = validate(&*fits, folds);
+        match &best {
+            Some((_, least, _)) if losses.mean() > least.mean() - 1e-5 => break,
+            _ => {
+                best =
+                    Some((strengths, losses, fits.iter().map(|fit| fit.weights.clone()).collect()))
+            }
+        }
+    }
+    Ok(best.map(|(strengths, losses, weights)| {
+        fits.iter_mut().zip(weights).for_each(|(fit, weights)| fit.weights = weights);
+        (strengths, losses)
+    }))
+}
+
+/// `from`, and then each a third of the last, down to `to`.
+pub fn falling(from: f64, to: f64) -> impl Iterator<Item = f64> {
+    std::iter::successors(Some(from), |strength| Some(strength / 3.0))
+        .take_while(move |&strength| strength >= to)
+}

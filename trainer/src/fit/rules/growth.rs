@@ -1,0 +1,233 @@
+//! One round of the search: propose terms, add those that gain most per byte, and refit.
+
+use anyhow::Result;
+use infer_core::Test;
+
+use super::Search;
+use crate::design::{Condition, Feature, rule_rows};
+use crate::fit::cholesky::Cholesky;
+use crate::fit::link;
+use crate::fit::newton::Metric;
+use crate::fit::ridge::Fit;
+use crate::model::Footprint;
+use crate::table::Bits;
+
+const MOST_CONDITIONS: usize = 4;
+/// How many rules a round tries to extend.
+const PARENTS_PER_ROUND: usize = 48;
+/// Beyond this many, the columns' own terms are held still while proposals are rated.
+const MOST_BASE_TERMS: usize = 128;
+/// A term must gain this much log-likelihood, doubled.
+const LEAST_GAIN: f64 = 1.0;
+
+/// A rule that may be extended by one more condition.
+struct Parent {
+    conditions: Vec<Condition>,
+    rows: Bits,
+    /// The best gain when it was last tried.
+    promise: f64,
+}
+
+pub struct Growth<'a> {
+    pub fit: Fit<'a>,
+    search: &'a Search<'a>,
+    parents: Vec<Parent>,
+    added: usize,
+}
+
+struct Proposal {
+    feature: Feature,
+    learned: bool,
+    gain: f64,
+}
+
+impl<'a> Growth<'a> {
+    pub fn new(search: &'a Search<'a>, fit: Fit<'a>) -> Self {
+        let squares = fit.design.squares(&vec![1.0; fit.design.by_row().len()]);
+        let pull = |&at: &usize| fit.weights[at + 1].powi(2) * squares[at + 1];
+        let mut strongest: Vec<usize> = (0..fit.features.len()).collect();
+        strongest.sort_by(|a, b| pull(b).total_cmp(&pull(a)));
+        let seeds: Vec<Feature> =
+            strongest.iter().take(12).map(|&at| fit.features[at].clone()).collect();
+        let mut growth = Self { fit, search, parents: Vec::new(), added: 0 };
+        growth.add_parent(Vec::new());
+        seeds.iter().for_each(|feature| growth.add_parents_of(feature));
+        growth
+    }
+
+    fn add_parent(&mut self, conditions: Vec<Condition>) {
+        if conditions.len() < MOST_CONDITIONS
+            && self.parents.iter().all(|parent| parent.conditions != conditions)
+        {
+            let rows = rule_rows(&conditions, self.search.frame)
+                .and(&Bits::matching(self.fit.signs, |sign| sign != 0.0));
+            self.parents.push(Parent { conditions, rows, promise: f64::INFINITY });
+        }
+    }
+
+    /// Both sides of a term's last condition are worth a closer look.
+    fn add_parents_of(&mut self, feature: &Feature) {
+        let Some(bins) = &self.search.bins else { return };
+        let mut conditions = match *feature {
+            Feature::Rule(ref conditions) => conditions.clone(),
+            _ => match bins.nearest_cut(feature.input(), feature.centre()) {
+                Some(cut) => vec![Condition::new(feature.input(), Test::Above, cut)],
+                None => return,
+            },
+        };
+        self.add_parent(conditions.clone());
+        if let Some(opposite) = conditions.pop().and_then(Condition::opposite) {
+            self.add_parent([conditions, vec![opposite]].concat());
+        }
+    }
+
+    fn propose_rules(&mut self, first: &[f64], second: &[f64]) -> Vec<Proposal> {
+        let Some(bins) = &self.search.bins else { return Vec::new() };
+        self.parents[1..].sort_by(|a, b| b.promise.total_cmp(&a.promise));
+        let mut proposals = Vec::new();
+        for (rank, parent) in self.parents.iter_mut().enumerate() {
+            if rank >= PARENTS_PER_ROUND {
+                // It comes up again in time, since the fit changes under it.
+                parent.promise *= 1.3;
+                continue;
+            }
+            let mut found =
+                bins.best_conditions(&parent.rows, first, second, self.search.strengths.rules);
+            found.sort_by(|a, b| b.0.total_cmp(&a.0));
+            parent.promise = found.first().map_or(0.0, |best| best.0);
+            for (gain, condition) in found.into_iter().take(if rank == 0 { 12 } else { 3 }) {
+                let kept = parent.conditions.iter().filter(|old| {
+                    (old.input, old.test) != (condition.input, condition.test)
+                        || old.test == Test::IsNot
+                });
+                let feature = Feature::Rule(kept.copied().chain([condition]).collect());
+                proposals.push(Proposal { feature, learned: true, gain });
+            }
+        }
+        proposals
+    }
+
+    fn propose_base(&self, first: &[f64], second: &[f64]) -> Vec<Proposal> {
+        let Some((features, design)) = &self.search.spare else { return Vec::new() };
+        let gain = |(dot, square): (f64, f64)| dot * dot / (square + self.search.strengths.base);
+        let gains = design.dots(first).into_iter().zip(design.squares(second)).skip(1).map(gain);
+        let mut rated: Vec<(f64, &Feature)> = gains.zip(*features).collect();
+        rated.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let unused = rated.into_iter().filter(|(_, feature)| !self.fit.features.contains(feature));
+        unused
+            .take(12 + self.added / 3)
+            .map(|(gain, feature)| Proposal { feature: feature.clone(), learned: false, gain })
+            .collect()
+    }
+
+    /// Adds up to a quarter more terms. Returns whether any was worth its place.
+    pub fn grow(&mut self) -> Result<bool> {
+        let wanted = 1 + self.added / 4;
+        let (mut first, mut second) =
+            (self.fit.design.times(&self.fit.weights), self.fit.design.by_row());
+        link::loss(&mut first, self.fit.signs, &mut second);
+        let mut rules = self.propose_rules(&first, &second);
+        rules.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+        let mut pool = self.propose_base(&first, &second);
+        let most = pool.len() + 24 + 2 * wanted;
+        for rule in rules {
+            if pool.len() < most
+                && !self.fit.features.contains(&rule.feature)
+                && pool.iter().all(|other| other.feature != rule.feature)
+            {
+                pool.push(rule);
+            }
+        }
+
+        // Rate the pool exactly, on the loss's quadratic form, beside the terms already there.
+        let is_narrow =
+            self.fit.learned.iter().filter(|learned| !**learned).count() <= MOST_BASE_TERMS;
+        let core: Vec<usize> = (0..self.fit.design.width())
+            .filter(|&at| at == 0 || is_narrow || self.fit.learned[at - 1])
+            .collect();
+        let mut design = self.fit.design.select(core.iter().copied());
+        pool.iter().for_each(|proposal| design.push(&proposal.feature));
+        let learned: Vec<bool> = core[1..]
+            .iter()
+            .map(|&at| self.fit.learned[at - 1])
+            .chain(pool.iter().map(|p| p.learned))
+            .collect();
+        let (width, mut hessian) = (design.width(), design.gram::<f32>(&second));
+        hessian
+            .iter_mut()
+            .step_by(width + 1)
+            .zip(self.search.strengths.each(&learned))
+            .for_each(|(entry, ridge)| *entry += ridge);
+        let mut form = Quadratic::new(&hessian, design.dots(&first), core.len());
+
+        let mut footprint = Footprint::of(&self.fit.features, self.search.schema);
+        let mut chosen: Vec<usize> = (0..core.len()).collect();
+        while chosen.len() < core.len() + wanted {
+            let worth = |at: usize| {
+                let (gain, cost) = (form.gain(at), footprint.cost(&pool[at - core.len()].feature));
+                let fits = footprint.bytes() + cost <= self.search.most_bytes;
+                (fits && gain > LEAST_GAIN)
+                    .then(|| (gain / (cost.max(1) as f64).powf(self.search.thrift), at))
+            };
+            let Some((_, best)) =
+                (core.len()..width).filter_map(worth).max_by(|a, b| a.0.total_cmp(&b.0))
+            else {
+                break;
+            };
+            form.eliminate(best, core.len());
+            chosen.push(best);
+            let Proposal { feature, learned, .. } = &pool[best - core.len()];
+            footprint.add(feature);
+            self.add_parents_of(feature);
+            self.fit.push(feature.clone(), *learned);
+        }
+        self.added += chosen.len() - core.len();
+        let entries =
+            chosen.iter().flat_map(|&i| chosen.iter().map(move |&j| i.max(j) * width + i.min(j)));
+        let metric = is_narrow
+            .then(|| Metric::Factored(Cholesky::new(entries.map(|at| hessian[at]).collect())));
+        self.fit.refit(self.search.strengths, metric)?;
+        Ok(chosen.len() > core.len())
+    }
+}
+
+/// A quadratic loss, from which variables are eliminated as they join the model.
+struct Quadratic {
+    hessian: Vec<Vec<f64>>,
+    gradient: Vec<f64>,
+}
+
+impl Quadratic {
+    /// The first `fitted` variables are already at their best.
+    fn new(lower: &[f64], mut gradient: Vec<f64>, fitted: usize) -> Self {
+        let width = gradient.len();
+        gradient[..fitted].fill(0.0);
+        let row = |i: usize| (0..width).map(|j| lower[i.max(j) * width + i.min(j)]).collect();
+        let mut form = Self { hessian: (0..width).map(row).collect(), gradient };
+        (0..fitted).for_each(|at| form.eliminate(at, at));
+        form
+    }
+
+    fn gain(&self, at: usize) -> f64 {
+        if self.hessian[at][at] > 1e-6 {
+            self.gradient[at].powi(2) / self.hessian[at][at]
+        } else {
+            0.0
+        }
+    }
+
+    /// Only the variables from `from` on are kept up to date.
+    fn eliminate(&mut self, at: usize, from: usize) {
+        let (pivot, pulled) = (self.hessian[at].clone(), self.gradient[at]);
+        for (row, gradient) in
+            self.hessian.iter_mut().zip(&mut self.gradient).skip(from).filter(|_| pivot[at] > 1e-9)
+        {
+            let share = row[at] / pivot[at];
+            row[from..]
+                .iter_mut()
+                .zip(&pivot[from..])
+                .for_each(|(entry, pivot)| *entry -= share * pivot);
+            *gradient -= share * pulled;
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Plain maximum likelihood, with standard errors and a diagnosis when there is no maximum.
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+
+use super::cholesky::Cholesky;
+use super::newton::{Curvature, Ending, Metric, Problem, Rows, Solution};
+use super::{Context, Fitted, Training, separation};
+use crate::design::{self, Design, Feature};
+use crate::model::{Draft, Precision, describe};
+use crate::read::words;
+use crate::schema::Schema;
+
+const MOST_TERMS: usize = 2000;
+
+/// One line of the table, in the column's own units.
+#[derive(Debug, Clone, Serialize)]
+pub struct Coefficient {
+    pub name: String,
+    pub estimate: f64,
+    #[serde(flatten)]
+    pub test: Option<WaldTest>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct WaldTest {
+    pub std_error: f64,
+    pub z: f64,
+    pub p: f64,
+}
+
+pub fn coefficients(
+    schema: &Schema,
+    features: &[Feature],
+    weights: &[f64],
+    hessian: Option<&Cholesky>,
+) -> Vec<Coefficient> {
+    let line = |name: String, estimate: f64, variance: Option<f64>| {
+        let test = variance.map(f64::sqrt).map(|std_error| {
+            let z = estimate / std_error;
+            WaldTest { std_error, z, p: libm::erfc(z.abs() * std::f64::consts::FRAC_1_SQRT_2) }
+        });
+        Coefficient { name, estimate, test }
+    };
+    // The score where every reading is 0, not at its centre.
+    let origin: Vec<f64> = [1.0]
+        .into_iter()
+        .chain(features.iter().map(|f| -f64::from(f.centre()) * f.scale()))
+        .collect();
+    let intercept = line(
+        "intercept".into(),
+        super::cholesky::dot(&origin, weights),
+        hessian.map(|h| h.variance(origin.clone())),
+    );
+    let others = features.iter().zip(1..).map(|(feature, at)| {
+        let scale = feature.scale();
+        line(
+            describe::coefficient(schema, feature),
+            weights[at] * scale,
+            hessian.map(|h| h.variance_of(at) * scale * scale),
+        )
+    });
+    [intercept].into_iter().chain(others).collect()
+}
+
+pub fn fit(context: &Context) -> Result<Fitted> {
+    let (data, sample, schema) = (context.data, &context.sample, context.data.schema());
+    let mut features = design::probit_features(schema, &sample.frame, true);
+    ensure!(
+        features.len() <= MOST_TERMS,
+        "--penalty none takes up to {MOST_TERMS} terms, and there are {}; use the default ridge",
+        features.len()
+    );
+    let (mut dropped, mut solution) = (Vec::new(), None);
+    if !sample.is_whole() {
+        solution = quick(context, &features)?;
+    }
+    let solution = match solution {
+        Some(solution) => solution,
+        None => {
+            dropped = drop_redundant(context, &mut features)?;
+            let rows = data.counts(|part| &part.train).iter().sum::<usize>() as f64;
+            let (penalties, start) = (vec![0.0; features.len() + 1], vec![0.0; features.len() + 1]);
+            let rows_of = Rows::Streamed(data, &features);
+            Problem {
+                rows: rows_of,
+                penalties: &penalties,
+                curvature: Curvature::Double,
+                tolerance: 1e-14 * rows,
+                exact: true,
+            }
+            .minimise(start, None)?
+        }
+    };
+    let (Ending::Converged, Metric::Factored(hessian)) = (solution.ending, &solution.metric) else {
+        ensure!(
+            solution.ending == Ending::Unbounded,
+            "the probit fit did not converge; leave out --penalty none to use a ridge"
+        );
+        let columns = separation::partial(sample, &features)
+            .into_iter()
+            .map(|feature| words::quoted(&describe::coefficient(schema, feature)));
+        let by = Some(words::listed(columns, 5))
+            .filter(|list| !list.is_empty())
+            .unwrap_or("a combination of columns".into());
+        bail!(
+            "the classes are separated by {by}, so the likelihood has no finite maximum; leave out --penalty none to fit with a ridge"
+        );
+    };
+    let training = Training {
+        method: format!("maximum likelihood, {} Newton steps", solution.steps),
+        log_likelihood: Some(solution.log_likelihood),
+        coefficients: coefficients(schema, &features, &solution.weights, Some(hessian)),
+        redundant: dropped.iter().map(|feature| describe::coefficient(schema, feature)).collect(),
+        ..Training::default()
+    };
+    Ok(Fitted {
+        draft: Draft::probit(features, &solution.weights, Precision::Full),
+        training,
+        losses: Default::default(),
+    })
+}
+
+/// For a large file: start from the sample's fit, and form the Hessian in `f32`. Gives up where
+/// the columns are too alike for that precision.
+fn quick(context: &Context, features: &[Feature]) -> Result<Option<Solution>> {
+    let is_clear = |solution: &Solution| matches!(&solution.metric, Metric::Factored(h) if h.novelty.iter().all(|&novelty| novelty > 0.01));
+    let (design, signs) =
+        (Design::new(&context.sample.frame, features), context.sample.weighted_signs());
+    let rows: f64 = signs.iter().map(|sign| f64::from(sign.abs())).sum();
+    // A light ridge, because the sample may be separated where the file is not.
+    let (light, none) = (vec![1.0; design.width()], vec![0.0; design.width()]);
+    let problem = Problem {
+        rows: Rows::Held(&design, &signs),
+        penalties: &light,
+        curvature: Curvature::Single,
+        tolerance: 1e-5 * rows,
+        exact: false,
+    };
+    let start = problem.minimise(none.clone(), None)?;
+    if !is_clear(&start) {
+        return Ok(None);
+    }
+    let problem = Problem {
+        rows: Rows::Streamed(context.data, features),
+        penalties: &none,
+        tolerance: 1e-9 * rows,
+        exact: true,
+        ..problem
+    };
+    let solution = problem.minimise(start.weights, Some(start.metric))?;
+    Ok((solution.ending == Ending::Converged && is_clear(&solution)).then_some(solution))
+}
+
+/// Removes and returns the features that the earlier ones explain, up to the readings' rounding.
+fn drop_redundant(context: &Context, features: &mut Vec<Feature>) -> Result<Vec<Feature>> {
+    let zeros = vec![0.0; features.len() + 1];
+    let problem = Problem {
+        rows: Rows::Streamed(context.data, features),
+        penalties: &zeros,
+        curvature: Curvature::Double,
+        tolerance: 0.0,
+        exact: true,
+    };
+    let rounding = features
+        .iter()
+        .map(|f| (f64::from(f.centre() * f32::EPSILON) * f.scale()).powi(2))
+        .sum::<f64>();
+    let least = (4.0 * rounding).clamp(1e-11, 1e-7);
+    let factor = Cholesky::dropping(problem.pass(&zeros, Curvature::Double)?.curvature, least);
+    let mut novelty = factor.novelty[1..].iter();
+    Ok(features
+        .extract_if(.., |_| novelty.next().is_some_and(|&novelty| novelty < least))
+        .collect())
+}

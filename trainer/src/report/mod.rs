@@ -1,0 +1,194 @@
+//! One self-contained page about a fit. `maud` escapes all that users' files put into it.
+
+mod chart;
+mod plots;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::export;
+use crate::read::words::listed;
+use crate::schema::InputKind;
+use crate::summary::{self, ModelSummary, Summary};
+use crate::text;
+
+const MOST_TERMS: usize = 15;
+
+pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
+    let (models, primary) = (&summary.models[..], &summary.models[0]);
+    let file = |model: &ModelSummary| {
+        model.data.as_ref().map_or(String::new(), |facts| facts.file.clone())
+    };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                title { (primary.label.column) " in " (file(primary)) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                p.kicker { "Predicting " b { (primary.label.column) " = " (primary.label.classes[1]) } " in " (file(primary)) }
+                h1 { (primary.verdict()) }
+                @if primary.test.is_none() {
+                    p.warning { "No rows were held out, so these figures flatter the model." }
+                }
+                h2 { @if models.len() > 1 { "The two models" } @else { "The model" } }
+                (figures(models))
+                h2 { "Right and wrong" }
+                .pair { @for model in models { (confusion(model)) } }
+                h2 { "Other thresholds" }
+                .pair { (plots::roc(models)) (plots::precision_recall(models)) }
+                h2 { "Scores and probabilities" }
+                .pair {
+                    @for model in models { (plots::scores(model)) }
+                    (plots::calibration(models))
+                }
+                h2 { "Weights and rules" }
+                p { "A row's score is the bias plus the weight of each term that holds. Red terms speak for " b { (primary.label.classes[1]) } ", and bars show a term's typical pull." }
+                .pair { @for model in models { (terms(model)) } }
+                h2 { "The data" }
+                @for group in models.chunk_by(|a, b| file(a) == file(b)) { (data(group)) }
+                h2 { "Footprint" }
+                (footprint(models))
+                h2 { "Using it" }
+                p { "This page comes from:" }
+                pre { (command) }
+                p { "To bake the " (primary.kind) " model into firmware:" }
+                pre { (firmware(primary, model_path)) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn name(model: &ModelSummary) -> Markup {
+    html! { span class={ "swatch " (model.kind) } {} (model.kind) @if model.primary { " " small { "primary" } } }
+}
+
+fn figures(models: &[ModelSummary]) -> Markup {
+    let rare = models[0].judged().is_some_and(|(metrics, _)| metrics.positives_are_rare());
+    let judged: Vec<_> = models
+        .iter()
+        .filter_map(|model| Some((model, summary::figures(model.judged()?.0, rare, true))))
+        .collect();
+    html! {
+        table {
+            tr { th {} @for (model, _) in &judged { th { (name(model)) } } }
+            @for (line, figure) in judged.first().iter().flat_map(|first| first.1.iter().enumerate()) {
+                tr {
+                    th { (figure.name) }
+                    @for (model, figures) in &judged { td id={ (model.kind) "-" (figure.key) } { (figures[line].shown) } }
+                }
+            }
+            tr { th { "Training accuracy" } @for (model, _) in &judged { td { (model.train.as_ref().map_or("-".into(), |train| text::percent(train.accuracy))) } } }
+            tr { th { "Threshold" } @for (model, _) in &judged { td { (text::number(model.threshold, 4)) (model.threshold_note()) } } }
+        }
+        p.note {
+            "Recall is the share of positives caught, false alarms the share of negatives flagged, and precision the share of alarms that are real. "
+            "Brackets give 95% intervals. The primary model was chosen on the training rows alone."
+        }
+    }
+}
+
+fn confusion(model: &ModelSummary) -> Markup {
+    let Some((metrics, _)) = model.judged() else { return html! {} };
+    let ([negative, positive], table) = (&model.label.classes, metrics.confusion);
+    let cell = |key: &str, class: &str, count: usize| html! { td id={ (model.kind) "-" (key) } class=(class) { (text::count(count)) } };
+    html! {
+        section {
+            h3 { (name(model)) }
+            table {
+                tr { th {} th { "predicted " (negative) } th { "predicted " (positive) } }
+                tr { th { "actual " (negative) } (cell("tn", "right", table.tn)) (cell("fp", "wrong", table.fp)) }
+                tr { th { "actual " (positive) } (cell("fn", "wrong", table.r#fn)) (cell("tp", "right", table.tp)) }
+            }
+        }
+    }
+}
+
+fn terms(model: &ModelSummary) -> Markup {
+    let strongest = model.strongest(MOST_TERMS);
+    let most = strongest.first().map_or(1.0, |term| term.influence.max(1e-9));
+    html! {
+        section {
+            h3 { (name(model)) }
+            table.terms {
+                tr { th { "term" } th { "weight" } th { "rows" } }
+                @for term in &strongest {
+                    tr {
+                        th {
+                            (term.phrase())
+                            span.bar.positive[term.weight > 0.0] style={ "width:" (format!("{:.0}", 100.0 * term.influence / most)) "%" } {}
+                        }
+                        td { (text::signed(term.weight, 3)) }
+                        td { (term.share.map_or(String::new(), text::percent)) }
+                    }
+                }
+                tr { th { "bias" } td { (text::signed(model.bias, 3)) } td {} }
+            }
+            @if model.terms.len() > MOST_TERMS {
+                p.note { code { "trainer inspect" } " lists the other " (text::count(model.terms.len() - MOST_TERMS)) "." }
+            }
+        }
+    }
+}
+
+fn data(models: &[ModelSummary]) -> Markup {
+    let Some(facts) = &models[0].data else { return html! {} };
+    html! {
+        dl {
+            dt { "File" }
+            dd { (facts.file) ": " (text::counted(facts.rows, "row")) }
+            dt { "Inputs" }
+            dd { (listed(models[0].inputs.iter().map(|input| &input.name), 30)) }
+            @for (heading, note) in summary::data_notes(facts, models[0].label, 30) { dt { (heading) } dd { (note) } }
+            @for model in models.iter().filter(|model| !model.winnowed.is_empty()) {
+                dt { "Winnowed" }
+                dd { "The " (model.kind) " model found no use for " (listed(&model.winnowed, 30)) ". The firmware still passes them." }
+            }
+        }
+    }
+}
+
+fn footprint(models: &[ModelSummary]) -> Markup {
+    let line = |heading: &str, value: fn(&ModelSummary) -> String| html! { tr { th { (heading) } @for model in models { td { (value(model)) } } } };
+    html! {
+        table {
+            tr { th {} @for model in models { th { (name(model)) } } }
+            tr { th { "Model bytes" } @for model in models { td id={ (model.kind) "-device_bytes" } { (text::count(model.device_bytes)) } } }
+            (line("Terms", |model| text::count(model.terms.len())))
+            (line("Arithmetic", |model| model.arithmetic.into()))
+            (line("Instructions on Cortex-M0", |model| text::count(model.worst_case_instructions.m0)))
+            (line("on Cortex-M4F", |model| text::count(model.worst_case_instructions.m4f)))
+            (line("on RV32IMC", |model| text::count(model.worst_case_instructions.rv32)))
+        }
+        p.note { "Instructions are an upper bound for one verdict and its probability from a loaded model; a baked model takes fewer. They are not cycles. No heap is used." }
+    }
+}
+
+fn firmware(model: &ModelSummary, path: &str) -> String {
+    let field = |(input, field): (&crate::schema::Input, String)| {
+        let kind = match input.kind {
+            InputKind::Number => "f32",
+            InputKind::Bit => "bool",
+            InputKind::Category(_) => "enum",
+        };
+        format!("    {field}, // {}{kind}\n", if input.optional { "optional " } else { "" })
+    };
+    let fields: String =
+        model.inputs.iter().zip(export::rust_fields(model.inputs)).take(12).map(field).collect();
+    let argument = match model.inputs.len() {
+        count if export::is_packed(model.inputs) => {
+            format!("&words /* [u32; {}] */", count.div_ceil(32))
+        }
+        ..=12 => format!("&model::Inputs {{\n{fields}}}"),
+        count => format!("&model::Inputs {{\n{fields}    // and {} more\n}}", count - 12),
+    };
+    let choice = if model.primary { String::new() } else { format!(" --model {}", model.kind) };
+    format!(
+        "trainer export {}{choice} --rust src/model.rs\n\nlet verdict = model::predict({argument})?;\nif verdict.is_positive() {{ /* act */ }}",
+        text::shell_word(path)
+    )
+}

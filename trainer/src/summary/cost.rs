@@ -1,0 +1,39 @@
+//! An upper bound on the instructions in one `predict` and its probability, for a loaded model.
+//! `benches/device.py` checks it against the emulator.
+
+use infer_core::format::Kind;
+use serde::Serialize;
+
+use crate::model::Saved;
+use crate::on_model;
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Cost {
+    pub m0: usize,
+    pub m4f: usize,
+    pub rv32: usize,
+}
+
+pub fn worst_case(saved: &Saved) -> Cost {
+    let device = saved.device();
+    let (features, terms) = (device.features(), on_model!(device, model => model.terms.len()));
+    let (optional, is_probit) = (features.optional.len(), saved.head.kind == Kind::Probit);
+    // With a blank, a float model's dense block is summed a second time.
+    let retried =
+        if optional > 0 && terms == features.inputs && !saved.head.fixed { terms } else { 0 };
+    let (call, term) = match (saved.head.fixed, is_probit) {
+        (true, _) => ([400, 250, 250], [90, 55, 60]),
+        (false, _) => ([8000, 350, 6500], [330, 26, 260]),
+    };
+    let costs = [
+        (1, call),
+        (terms + retried, term),
+        (features.inputs, [14, 10, 10]),
+        (optional * optional, [12, 8, 9]),
+        (features.bits, [45, 28, 32]),
+        (features.rules.len(), [75, 42, 48]),
+    ];
+    let [m0, m4f, rv32] =
+        [0, 1, 2].map(|core| costs.iter().map(|(count, each)| count * each[core]).sum());
+    Cost { m0, m4f, rv32 }
+}

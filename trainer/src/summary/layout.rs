@@ -1,0 +1,81 @@
+//! Lines and tables for a terminal.
+
+use anstyle::Style;
+
+use crate::read::words;
+
+const WIDTH: usize = 100;
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+#[derive(Default)]
+pub struct Page(pub String);
+
+impl Page {
+    pub fn line(&mut self, text: impl std::fmt::Display) {
+        self.0 += format!("{text}").trim_end();
+        self.0.push('\n');
+    }
+
+    /// A blank line, unless the page is new, and then a bold lead and the rest.
+    pub fn heading(&mut self, lead: &str, rest: &str) {
+        let gap = if self.0.is_empty() { "" } else { "\n" };
+        self.line(format_args!("{gap}{BOLD}{lead}{BOLD:#}{rest}"));
+    }
+
+    /// A named note, wrapped between words.
+    pub fn note(&mut self, name: &str, text: &str) {
+        let mut line = format!("  {name:<10}");
+        for word in text.split(' ') {
+            if line.chars().count() + word.chars().count() >= WIDTH && line.len() > 12 {
+                self.line(std::mem::replace(&mut line, " ".repeat(12)));
+            }
+            line.extend([" ", word]);
+        }
+        self.line(line);
+    }
+
+    /// The first row is the header. Columns for which `is_text` holds are set to the left.
+    pub fn table(&mut self, rows: &[Vec<String>], is_text: impl Fn(usize) -> bool) {
+        let width = |column: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| cell.chars().count())
+                .max()
+                .unwrap_or(0)
+        };
+        let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
+        for (index, row) in rows.iter().enumerate() {
+            let cell = |(column, cell): (usize, &String)| match (is_text(column), widths[column]) {
+                (true, width) => format!("  {cell:<width$}"),
+                (false, width) => format!("  {cell:>width$}"),
+            };
+            let (line, style) = (
+                row.iter().enumerate().map(cell).collect::<String>(),
+                if index == 0 { DIM } else { Style::new() },
+            );
+            self.line(format_args!("{style}{}{style:#}", line.trim_end()));
+        }
+    }
+
+    /// Rows of data, of which as many columns are shown as fit, and always the last.
+    pub fn excerpt(&mut self, rows: &[Vec<String>]) {
+        let mut rows: Vec<Vec<String>> = rows
+            .iter()
+            .map(|row| row.iter().map(|cell| words::shortened(cell, 20)).collect())
+            .collect();
+        let width = |column: usize| {
+            2 + rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+        };
+        let last = rows[0].len() - 1;
+        let fitting = (0..last)
+            .scan(width(last) + 3, |used, column| {
+                Some(*used += width(column)).filter(|()| *used <= WIDTH)
+            })
+            .count();
+        if fitting < last {
+            rows.iter_mut().for_each(|row| drop(row.splice(fitting..last, ["…".into()])));
+        }
+        self.table(&rows, |_| true);
+    }
+}

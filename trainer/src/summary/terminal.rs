@@ -1,0 +1,289 @@
+//! A summary as text.
+
+use super::layout::Page;
+use super::{ModelSummary, Summary, data_notes, figures};
+use crate::evaluate::Metrics;
+use crate::fit::Coefficient;
+use crate::model::describe::Described;
+use crate::read::words::{listed, shortened};
+use crate::text;
+
+fn row<const N: usize>(cells: [&str; N]) -> Vec<String> {
+    cells.map(String::from).into()
+}
+
+/// The summary of `fit` or `eval`, ending with `next` if there is one.
+pub fn results(summary: &Summary, next: Option<&str>) -> String {
+    let mut page = Page::default();
+    let file = |model: &ModelSummary| model.data.as_ref().map(|facts| facts.file.clone());
+    for models in summary.models.chunk_by(|a, b| file(a) == file(b)) {
+        data(&mut page, &models[0]);
+        models
+            .iter()
+            .filter(|model| model.training.is_some())
+            .for_each(|model| fitted(&mut page, model, models.len()));
+        scores(&mut page, models);
+    }
+    if let Some(next) = next {
+        page.heading("Next:", &format!(" {next}"));
+    }
+    page.0
+}
+
+fn data(page: &mut Page, model: &ModelSummary) {
+    let Some(facts) = &model.data else { return };
+    page.heading(
+        &facts.file,
+        &format!(
+            ": {}, {}",
+            text::counted(facts.rows, "row"),
+            text::counted(model.inputs.len(), "input")
+        ),
+    );
+    if !facts.first_rows.is_empty() {
+        page.excerpt(&facts.first_rows);
+    }
+    data_notes(facts, model.label, 8).iter().for_each(|(name, note)| page.note(name, note));
+}
+
+fn title(page: &mut Page, model: &ModelSummary, method: &str) {
+    let (role, fixed) = (
+        if model.primary { " (primary)" } else { "" },
+        if model.arithmetic == "fixed" { ", fixed point" } else { "" },
+    );
+    page.heading(
+        &format!("{}{role}", model.kind),
+        &format!(": {}{fixed}{method}", text::counted(model.device_bytes, "byte")),
+    );
+}
+
+fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
+    let Some(training) = &model.training else { return };
+    title(page, model, &format!("; {}", training.method));
+    if training.coefficients.iter().any(|line| line.test.is_some()) {
+        textbook(page, &training.coefficients);
+        page.line(format_args!(
+            "  Log-likelihood {:.4}",
+            training.log_likelihood.unwrap_or(f64::NAN)
+        ));
+    } else if model.terms.iter().all(|term| term.centre.is_none() && term.name.len() < 5)
+        && (1..=16).contains(&model.terms.len())
+    {
+        let weight = |term: &Described| format!("{}:{}", term.name, text::number(term.weight, 3));
+        page.note("Weights", &model.terms.iter().map(weight).collect::<Vec<_>>().join("  "));
+    } else {
+        let most = if beside == 1 {
+            8
+        } else if model.primary {
+            5
+        } else {
+            3
+        };
+        terms(page, &model.strongest(most), model.terms.len().saturating_sub(most), false);
+    }
+    if !training.redundant.is_empty() {
+        page.note(
+            "Dropped",
+            &format!(
+                "{}: redundant, collinear with earlier columns",
+                listed(&training.redundant, 8)
+            ),
+        );
+    }
+    if let (Some(train), "winnow") = (&model.train, model.kind) {
+        let shown = training
+            .epoch_accuracy
+            .iter()
+            .step_by(training.epoch_accuracy.len().div_ceil(8).max(1));
+        let every = training.epoch_accuracy.len().div_ceil(8);
+        let accuracies: Vec<String> = shown.map(|&share| text::percent(share)).collect();
+        let step = if every > 1 { format!(" (every {every})") } else { String::new() };
+        page.note(
+            "Epochs",
+            format!("{}{step} final {}", accuracies.join(" "), text::percent(train.accuracy))
+                .trim_start(),
+        );
+    }
+    winnowed(page, model, 6);
+    if model.promise.is_some() || model.threshold != 0.0 {
+        page.note(
+            "Threshold",
+            &format!("{}{}", text::number(model.threshold, 6), model.threshold_note()),
+        );
+    }
+    if let Some(rounding) = model.fixed_point {
+        let refused = if rounding.refused_rows > 0 {
+            format!(", {} refused", text::counted(rounding.refused_rows, "row"))
+        } else {
+            String::new()
+        };
+        let (error, changed) = (
+            rounding.largest_probability_error,
+            text::counted(rounding.changed_decisions, "decision"),
+        );
+        page.note(
+            "Rounding",
+            &format!(
+                "probabilities within {error:.1e} of the float model's, {changed} changed{refused}"
+            ),
+        );
+    }
+    if let Some(example) = &model.example {
+        page.note("Unseen", example);
+    }
+}
+
+fn winnowed(page: &mut Page, model: &ModelSummary, most: usize) {
+    if !model.winnowed.is_empty() {
+        page.note("Winnowed", &listed(&model.winnowed, most));
+    }
+}
+
+fn textbook(page: &mut Page, coefficients: &[Coefficient]) {
+    const MOST: usize = 24;
+    let mut rows = vec![row(["term", "estimate", "std. error", "z", "p"])];
+    for Coefficient { name, estimate, test } in coefficients.iter().take(MOST) {
+        let Some(test) = test else { continue };
+        let p = if test.p < 1e-4 { "<0.0001".into() } else { format!("{:.4}", test.p) };
+        rows.push(vec![
+            shortened(name, 40),
+            text::number(*estimate, 5),
+            text::number(test.std_error, 5),
+            format!("{:.2}", test.z),
+            p,
+        ]);
+    }
+    page.table(&rows, |column| column == 0);
+    if coefficients.len() > MOST {
+        page.line(format_args!("  and {} more, which --json lists", coefficients.len() - MOST));
+    }
+}
+
+fn terms(page: &mut Page, terms: &[&Described], more: usize, in_full: bool) {
+    let mut rows = vec![row(["#", "weight", "rows", "term"])];
+    for term in terms {
+        let share = term.share.map_or(String::new(), text::percent);
+        let name = if in_full { term.phrase() } else { shortened(&term.phrase(), 76) };
+        rows.push(vec![
+            term.term.to_string(),
+            text::signed(term.weight, if in_full { 6 } else { 3 }),
+            share,
+            name,
+        ]);
+    }
+    if more > 0 {
+        rows.push(row(["", "", "", &format!("and {} more", text::count(more))]));
+    }
+    let skipped = usize::from(!in_full);
+    rows.iter_mut().for_each(|row| drop(row.drain(..skipped)));
+    page.table(&rows, |column| column + skipped == 3);
+}
+
+fn scores(page: &mut Page, models: &[ModelSummary]) {
+    let Some((judged, _)) = models[0].judged() else { return };
+    let rare = judged.positives_are_rare();
+    page.heading(&models[0].verdict(), "");
+    let mut rows: Vec<Vec<String>> = [""]
+        .into_iter()
+        .chain(figures(judged, rare, false).iter().map(|figure| figure.name))
+        .map(|name| row([name]))
+        .collect();
+    for model in models {
+        for (metrics, part) in [(&model.train, "train"), (&model.test, "test")] {
+            let Some(metrics) = metrics else { continue };
+            let cells = [format!("{} {part}", model.kind)].into_iter().chain(
+                figures(metrics, rare, part == "test").into_iter().map(|figure| figure.shown),
+            );
+            rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
+        }
+    }
+    page.table(&rows, |_| true);
+    page.line("");
+    confusion(page, &models[0], judged);
+    if rare && models[0].promise.is_none() && judged.auc.is_some() {
+        let budgets = [0.001, 0.01, 0.05]
+            .into_iter()
+            .filter(|budget| budget * judged.classes()[0] as f64 >= 1.0);
+        let choice = |budget: f64| {
+            format!("{} at {budget}", judged.recall_at(budget).map_or("-".into(), text::percent))
+        };
+        let choices: Vec<String> = budgets.map(choice).collect();
+        if !choices.is_empty() {
+            page.line(format_args!(
+                "  Recall at other thresholds (--false-alarm): {}",
+                choices.join(", ")
+            ));
+        }
+    }
+}
+
+fn confusion(page: &mut Page, model: &ModelSummary, metrics: &Metrics) {
+    let ([negative, positive], table) =
+        (model.label.classes.each_ref().map(|class| shortened(class, 24)), metrics.confusion);
+    let rows = [
+        row(["", &format!("predicted {negative}"), &format!("predicted {positive}")]),
+        vec![format!("actual {negative}"), text::count(table.tn), text::count(table.fp)],
+        vec![format!("actual {positive}"), text::count(table.r#fn), text::count(table.tp)],
+    ];
+    page.table(&rows, |column| column == 0);
+}
+
+/// Each model in full, for review.
+pub fn inspection(summary: &Summary) -> String {
+    let mut page = Page::default();
+    for model in &summary.models {
+        title(&mut page, model, &format!("; input fingerprint {:#010x}", model.fingerprint));
+        let ([negative, positive], threshold) =
+            (&model.label.classes, text::number(model.threshold, 8));
+        let column = &model.label.column;
+        page.note("Verdict", &format!("{column} is {positive} when the score is above the threshold, and otherwise {negative}"));
+        page.note("Threshold", &format!("{threshold}{}", model.threshold_note()));
+        let cost = [
+            model.worst_case_instructions.m0,
+            model.worst_case_instructions.m4f,
+            model.worst_case_instructions.rv32,
+        ]
+        .map(text::count);
+        page.note(
+            "Cost",
+            &format!(
+                "at worst {} instructions on Cortex-M0, {} on Cortex-M4F and {} on RV32IMC",
+                cost[0], cost[1], cost[2]
+            ),
+        );
+        if let Some(rows) = model.rows_learned {
+            page.note(
+                "Learnable",
+                &format!("changed by {} so far", text::counted(rows as usize, "row")),
+            );
+        }
+        winnowed(&mut page, model, usize::MAX);
+        page.line("");
+        let mut rows = vec![row(["#", "input", "reading"])];
+        for (index, input) in model.inputs.iter().enumerate() {
+            let codes = input
+                .kind
+                .levels()
+                .iter()
+                .enumerate()
+                .map(|(code, level)| format!("{code} for {level}"));
+            let reading = match input.kind.name() {
+                "category" => listed(codes, usize::MAX),
+                "bit" => "0 or 1".into(),
+                other => other.into(),
+            };
+            rows.push(vec![
+                index.to_string(),
+                input.name.clone(),
+                reading + if input.optional { "; NaN when missing" } else { "" },
+            ]);
+        }
+        page.table(&rows, |column| column > 0);
+        page.line(format_args!(
+            "\n  The score starts at {}, and each term adds its weight:",
+            text::number(model.bias, 6)
+        ));
+        terms(&mut page, &model.strongest(usize::MAX), 0, true);
+    }
+    page.0
+}

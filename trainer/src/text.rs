@@ -1,0 +1,59 @@
+//! Numbers as people like to read them.
+
+/// `value` to `digits` significant digits, with no trailing zeros.
+pub fn number(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
+        (rounded + 0.0).to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// The shortest spelling that reads back as `value`.
+pub fn exact(value: f32) -> String {
+    let mut text = String::new();
+    push_exact(&mut text, value);
+    text
+}
+
+pub fn push_exact(text: &mut String, value: f32) {
+    let mut buffer = ryu::Buffer::new();
+    let spelt = buffer.format(value);
+    text.push_str(spelt.strip_suffix(".0").unwrap_or(spelt));
+}
+
+/// The `f64` that is spelt as `value` is.
+pub fn widened(value: f32) -> f64 {
+    ryu::Buffer::new().format(value).parse().unwrap_or(value.into())
+}
+
+pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 0.01 {
+        format!("{:.2}%", 100.0 * share)
+    } else {
+        format!("{:.1}%", 100.0 * share)
+    }
+}
+
+/// With commas between thousands.
+pub fn count(count: usize) -> String {
+    indicatif::HumanCount(count as u64).to_string()
+}
+
+/// "1 row", "2 rows".
+pub fn counted(how_many: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
+}
+
+/// [`number`], with a sign even when it is positive.
+pub fn signed(value: f64, digits: usize) -> String {
+    format!("{}{}", if value > 0.0 { "+" } else { "" }, number(value, digits))
+}
+
+/// One word of a shell command.
+pub fn shell_word(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:+".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
