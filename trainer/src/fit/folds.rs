@@ -4,6 +4,8 @@ use super::link::TABLE;
 
 /// One wild row must not decide a comparison.
 const WORST_LOSS: f64 = 8.0;
+/// Enough that a file sorted by some column still puts all kinds of row in every fold.
+const STRETCHES: usize = 16;
 
 pub struct Fold {
     /// The sample's signs, with 0 for the rows held back.
@@ -12,18 +14,19 @@ pub struct Fold {
     pub held: Vec<(usize, f32)>,
 }
 
-/// Each fold holds back one run of each class, in the file's order: neighbouring rows of a log
+/// Each fold holds back stretches of each class, in the file's order: neighbouring rows of a log
 /// are alike, and random folds would reward a model for remembering them.
 /// There are no folds when a class has a single row.
 pub fn folds(signs: &[f32]) -> Vec<Fold> {
     let class = |sign: f32| usize::from(sign > 0.0);
     let counts = [0, 1].map(|wanted| signs.iter().filter(|&&sign| class(sign) == wanted).count());
     let rarer = counts[0].min(counts[1]);
-    let runs = if signs.len() < 2000 { 8 } else { 4 }.min(rarer);
-    let fold = |run: usize| {
+    let count = if signs.len() < 2000 { 8 } else { 4 }.min(rarer);
+    let fold = |index: usize| {
         let (mut fold, mut seen) = (Fold { signs: signs.to_vec(), held: Vec::new() }, [0; 2]);
         for (row, &sign) in signs.iter().enumerate() {
-            if seen[class(sign)] * runs / counts[class(sign)] == run {
+            let pieces = (count * STRETCHES).min(counts[class(sign)]);
+            if seen[class(sign)] * pieces / counts[class(sign)] % count == index {
                 fold.signs[row] = 0.0;
                 fold.held.push((row, sign));
             }
@@ -31,9 +34,9 @@ pub fn folds(signs: &[f32]) -> Vec<Fold> {
         }
         fold
     };
-    // With plenty of both classes, half of the runs say enough.
+    // With plenty of both classes, half of the folds say enough.
     let stride = if rarer >= 5000 { 2 } else { 1 };
-    (0..runs).filter(|_| runs > 1).skip(stride - 1).step_by(stride).map(fold).collect()
+    (0..count).filter(|_| count > 1).skip(stride - 1).step_by(stride).map(fold).collect()
 }
 
 impl Fold {

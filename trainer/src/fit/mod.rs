@@ -7,7 +7,7 @@ pub mod link;
 mod newton;
 mod probit;
 mod ridge;
-pub(crate) mod rules;
+mod rules;
 mod separation;
 mod textbook;
 mod threshold;
@@ -166,7 +166,8 @@ pub fn fit(data: &mut Dataset, options: &Options) -> Result<Fits> {
     let mut models: Vec<(Finished, Losses)> = [probit?, winnow?].into_iter().flatten().collect();
     if let [probit, winnow] = &models[..] {
         let winnow_leads = match &choice {
-            Some(_) => winnow.1.beats(&probit.1, rules::knob("PW", 0.0)),
+            // Winnow's link was fitted on the held rows, and it is larger, so a near tie goes to probit.
+            Some(_) => winnow.1.beats(&probit.1, 1.5),
             // The articles' fits tune nothing, so the training rows can judge them.
             None => options.classic && errors(&context, &winnow.0)? < errors(&context, &probit.0)?,
         };

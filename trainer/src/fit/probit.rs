@@ -3,16 +3,18 @@
 use anyhow::{Result, ensure};
 use infer_core::format::Kind;
 
-use super::folds::{self, Losses};
+use super::folds::Losses;
 use super::newton::{Curvature, Ending, Problem, Rows};
 use super::ridge::{self, Fit, Strengths};
-use super::rules::{Bins, Grown, Search, knob};
+use super::rules::{Bins, Grown, Search};
 use super::{Context, Fitted, Penalty, Training};
 use crate::design::{self, Design, Feature};
 use crate::model::{Draft, Footprint, Precision};
 
 /// Rules are sought among this many inputs, the most telling ones.
 const MOST_SEARCHED: usize = 256;
+/// Rules are grown under a firm ridge, so that many share the work; it is tuned afterwards.
+const RULE_RIDGE: f64 = 14.0;
 
 /// The terms and penalties that validated best.
 pub struct Choice {
@@ -34,9 +36,9 @@ pub fn choose(context: &Context) -> Result<Choice> {
     };
     let bases = || match options.penalty {
         Penalty::Fixed(strength) => vec![strength],
-        _ => ridge::falling(243.0, 0.01).collect(),
+        _ => ridge::falling(729.0, 0.03).collect(),
     };
-    let with_base = |base| Strengths { base, rules: knob("LR", 2.0) };
+    let with_base = |base| Strengths { base, rules: RULE_RIDGE };
     let mut fits = on_folds(&base);
     let untuned =
         with_base(if let Penalty::Fixed(strength) = options.penalty { strength } else { 1.0 });
@@ -59,7 +61,7 @@ pub fn choose(context: &Context) -> Result<Choice> {
     let mut ways: Vec<(&Search, &[Feature], Grown)> = Vec::new();
     let base_fits = Footprint::of(&base, schema).bytes() <= most_bytes;
     if base_fits {
-        from_base = search(None, knob("T0", 0.3));
+        from_base = search(None, 0.3);
         let grown = if bins.is_some() {
             from_base.validate(fits, folds)?
         } else {
@@ -67,10 +69,10 @@ pub fn choose(context: &Context) -> Result<Choice> {
         };
         ways.push((&from_base, &base, grown));
     }
-    if !base_fits || options.max_bytes.is_some() && bins.is_some() || knob("BOTH", 0.0) > 0.0 {
+    if !base_fits || options.max_bytes.is_some() && bins.is_some() {
         from_nothing = Search {
-            strengths: Strengths { base: strengths.base.min(knob("LB", 3.0)), ..strengths },
-            ..search(Some((&base, Design::new(frame, &base))), knob("T1", 0.7))
+            strengths: Strengths { base: strengths.base.min(3.0), ..strengths },
+            ..search(Some((&base, Design::new(frame, &base))), 1.0)
         };
         let mut fits = on_folds(&[]);
         fits.iter_mut().try_for_each(|fit| fit.refit(strengths, None))?;
@@ -81,14 +83,15 @@ pub fn choose(context: &Context) -> Result<Choice> {
         };
         ways.push((&from_nothing, &[], grown));
     }
-    let (search, start, mut grown) =
-        ways.swap_remove(folds::lowest(ways.iter().map(|way| &way.2.losses)));
+    let (search, start, mut grown) = ways.swap_remove(usize::from(
+        matches!(&ways[..], [all, few] if few.2.losses.beats(&all.2.losses, 1.0)),
+    ));
 
     let (mut fit, mut strengths) = (Fit::new(frame, start, &sample.signs), search.strengths);
     fit.refit(strengths, None)?;
     if grown.rounds > 0 {
         let retune = |grown: &mut Grown| {
-            let on_rules = ridge::falling(9.0 * strengths.rules, 0.05)
+            let on_rules = ridge::falling(3.0 * RULE_RIDGE, 0.05)
                 .map(|rules| Strengths { rules, ..strengths });
             let tuned =
                 ridge::tune(&mut grown.fits, folds, on_rules)?.map_or(strengths, |tuned| tuned.0);
@@ -105,7 +108,7 @@ pub fn choose(context: &Context) -> Result<Choice> {
     }
     Ok(Choice {
         rules: grown.fits.iter().chain([&fit]).map(Fit::rules).collect(),
-        penalties: strengths.each(&fit.learned),
+        penalties: strengths.each(fit.terms()),
         features: fit.features,
         weights: fit.weights,
         ridge: strengths.base,

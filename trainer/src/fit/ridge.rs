@@ -16,12 +16,15 @@ pub struct Strengths {
 }
 
 impl Strengths {
-    /// For the intercept, and then for each term.
-    pub fn each(self, learned: &[bool]) -> Vec<f64> {
-        [1e-6]
-            .into_iter()
-            .chain(learned.iter().map(|&learned| if learned { self.rules } else { self.base }))
-            .collect()
+    /// For the intercept, and then for each term and whether it is a learned rule.
+    pub fn each<'a>(self, terms: impl Iterator<Item = (&'a Feature, bool)>) -> Vec<f64> {
+        let strength = |term| match term {
+            (_, true) => self.rules,
+            (&Feature::Slope { .. }, _) => self.base,
+            // A bit varies far less than a standardised number, so it needs a larger weight.
+            _ => self.base / 8.0,
+        };
+        [1e-6].into_iter().chain(terms.map(strength)).collect()
     }
 }
 
@@ -48,6 +51,10 @@ impl<'a> Fit<'a> {
         }
     }
 
+    pub fn terms(&self) -> impl Iterator<Item = (&Feature, bool)> {
+        self.features.iter().zip(self.learned.iter().copied())
+    }
+
     pub fn push(&mut self, feature: Feature, learned: bool) {
         self.design.push(&feature);
         self.features.push(feature);
@@ -68,7 +75,7 @@ impl<'a> Fit<'a> {
     pub fn refit(&mut self, strengths: Strengths, metric: Option<Metric>) -> Result<()> {
         let problem = Problem {
             rows: Rows::Held(&self.design, self.signs),
-            penalties: &strengths.each(&self.learned),
+            penalties: &strengths.each(self.terms()),
             curvature: Curvature::suited_to(&self.design),
             tolerance: 0.01,
             exact: false,

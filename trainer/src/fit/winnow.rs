@@ -7,7 +7,6 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 
 use super::folds::{self, Losses};
-use super::rules::knob;
 use super::{Context, Fitted, Training, newton};
 use crate::design::{self, Design, Feature};
 use crate::model::{Draft, Footprint, Precision};
@@ -135,8 +134,7 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
     let mut bags: Vec<Bag> =
         folds.par_iter().enumerate().map(|(at, fold)| bag(at, &fold.signs)).collect();
     let mut whole = bag(folds.len(), &sample.signs);
-    let epochs =
-        options.epochs.unwrap_or((knob("WE", 40000.0) as usize / sample.signs.len()).clamp(4, 16));
+    let epochs = options.epochs.unwrap_or((100_000 / sample.signs.len()).clamp(4, 16));
     let validate = |bags: &[Bag], settings| {
         let weights: Vec<Vec<f32>> =
             bags.par_iter().map(|bag| bag.train(settings, epochs, options.seed, |_| ())).collect();
@@ -184,7 +182,7 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
             .map(|(bag, weights)| bag.pruned(context, weights, most, cap))
             .collect();
         let (new_losses, new_weights) = validate(&fewer, settings)?;
-        if bytes <= most_bytes && least.beats(&new_losses, knob("WP", 1.0)) {
+        if bytes <= most_bytes && least.beats(&new_losses, 0.5) {
             break;
         }
         if bytes > most_bytes || new_losses.mean() < least.mean() {

@@ -1,7 +1,9 @@
 //! The state from which a device goes on learning.
 
 use super::encode::{Rounded, Slope};
-use crate::fit::rules::knob;
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
 
 /// Puts Winnow's weights on the ladder that the device climbs.
 pub fn winnow(weights: &[f64], bias: f64) -> (Rounded, Vec<u8>) {

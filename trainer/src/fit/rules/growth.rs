@@ -18,7 +18,7 @@ const PARENTS_PER_ROUND: usize = 48;
 /// Beyond this many, the columns' own terms are held still while proposals are rated.
 const MOST_BASE_TERMS: usize = 128;
 /// A term must gain this much log-likelihood, doubled.
-const LEAST_GAIN: f64 = 1.0;
+const LEAST_GAIN: f64 = 0.3;
 
 /// A rule that may be extended by one more condition.
 struct Parent {
@@ -147,16 +147,17 @@ impl<'a> Growth<'a> {
             .collect();
         let mut design = self.fit.design.select(core.iter().copied());
         pool.iter().for_each(|proposal| design.push(&proposal.feature));
-        let learned: Vec<bool> = core[1..]
-            .iter()
-            .map(|&at| self.fit.learned[at - 1])
-            .chain(pool.iter().map(|p| p.learned))
-            .collect();
+        let held =
+            core[1..].iter().map(|&at| (&self.fit.features[at - 1], self.fit.learned[at - 1]));
+        let ridges = self
+            .search
+            .strengths
+            .each(held.chain(pool.iter().map(|proposal| (&proposal.feature, proposal.learned))));
         let (width, mut hessian) = (design.width(), design.gram::<f32>(&second));
         hessian
             .iter_mut()
             .step_by(width + 1)
-            .zip(self.search.strengths.each(&learned))
+            .zip(ridges)
             .for_each(|(entry, ridge)| *entry += ridge);
         let mut form = Quadratic::new(&hessian, design.dots(&first), core.len());
 

@@ -14,8 +14,10 @@ use crate::design::{Design, Feature};
 use crate::schema::Schema;
 use crate::table::Frame;
 
-/// About 150 terms.
-const MOST_ROUNDS: usize = 20;
+/// About 190 terms.
+const MOST_ROUNDS: usize = 21;
+/// Rounds without a gain before giving up: an interaction may need several terms before it pays.
+const PATIENCE: usize = 7;
 
 pub struct Search<'a> {
     pub schema: &'a Schema,
@@ -49,9 +51,7 @@ impl<'a> Search<'a> {
         };
         let mut path = vec![snapshot(&growths)];
         let mut best = 0;
-        // Early rounds add one term each, and an interaction may need several before it pays.
-        while path.len() <= (best + 3).clamp(6, MOST_ROUNDS + 4 * usize::from(self.spare.is_some()))
-        {
+        while path.len() <= MOST_ROUNDS.min(best + PATIENCE) {
             let grew = growths
                 .par_iter_mut()
                 .with_max_len(1)
@@ -63,13 +63,8 @@ impl<'a> Search<'a> {
             path.push(snapshot(&growths));
             best = folds::lowest(path.iter().map(|step| &step.0));
         }
-        // More terms must win by more than chance, and the first ones by a good deal more.
-        let suffices = |rounds: usize| {
-            !path[best]
-                .0
-                .beats(&path[rounds].0, if rounds == 0 { knob("E0", 1.5) } else { knob("E1", 0.3) })
-        };
-        let rounds = (0..best).find(|&rounds| suffices(rounds)).unwrap_or(best);
+        // On noise some round always wins a little, so it must win by more than chance.
+        let rounds = if path[best].0.beats(&path[0].0, 1.0) { best } else { 0 };
         let (losses, weights) = path.swap_remove(rounds);
         let rewind = |(growth, weights): (Growth<'a>, Vec<f64>)| {
             let mut fit = growth.fit;
@@ -86,8 +81,4 @@ impl<'a> Search<'a> {
         }
         Ok(growth.fit)
     }
-}
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

@@ -1,0 +1,110 @@
+"""What the benchmarks and the firmware checks share."""
+
+import json
+import subprocess
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "target" / "bench"
+TARGETS = {
+    "m0": "thumbv6m-none-eabi",
+    "m4f": "thumbv7em-none-eabihf",
+    "rv32": "riscv32imc-unknown-none-elf",
+}
+GCC_FLAGS = {
+    "m0": ["-mcpu=cortex-m0", "-mthumb"],
+    "m4f": ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"],
+}
+
+Array = NDArray[Any]
+
+
+def run(*command: object, cwd: Path = ROOT, timeout: int = 1800) -> str:
+    """A command's standard output. A failure ends the script with all that it printed."""
+    words = [str(word) for word in command]
+    done = subprocess.run(words, cwd=cwd, capture_output=True, text=True, timeout=timeout)
+    if done.returncode:
+        raise SystemExit(f"failed: {' '.join(words)}\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+@cache
+def trainer() -> Path:
+    """The release binary, built now."""
+    run("cargo", "build", "--release", "-p", "trainer", "--target-dir", ROOT / "target")
+    WORK.mkdir(exist_ok=True)
+    return ROOT / "target" / "release" / "trainer"
+
+
+def fit(data: Path, out: Path, *flags: object) -> list[dict[str, Any]]:
+    """Fits models, and returns their summaries with the primary first."""
+    summary = json.loads(run(trainer(), "fit", data, "--out", out, "--json", *flags))
+    return list(summary["models"])
+
+
+def splits(folder: Path) -> list[tuple[str, Path, Path]]:
+    """Each NAME.train.* and NAME.test.* pair in a folder."""
+    trains = sorted(folder.resolve().glob("*.train.*"))
+    if not trains:
+        raise SystemExit(f"{folder} has no NAME.train.csv or NAME.train.svm")
+    return [(p.name.split(".")[0], p, p.with_name(p.name.replace(".train.", ".test."))) for p in trains]
+
+
+def readings(data: Path, model: dict[str, Any]) -> tuple[Array, Array]:
+    """A plain CSV or svmlight file as a device's readings, and its labels."""
+    inputs, label = model["inputs"], model["label"]
+    lines = data.read_text().splitlines()
+    if data.suffix == ".svm":
+        split = [line.split() for line in lines]
+        rows = [{"label": w[0]} | dict(f"c{pair}".split(":") for pair in w[1:]) for w in split]
+    else:
+        first = lines[0].split(",")
+        named = label["column"] in first
+        names = first if named else [f"c{i + 1}" for i in range(len(first))]
+        rows = [dict(zip(names, line.split(","), strict=True)) for line in lines[named:]]
+
+    def value(cell: str, spec: dict[str, Any]) -> float:
+        if cell in ("", "?"):
+            return np.nan
+        if levels := spec.get("levels"):
+            return float(levels.index(cell) if cell in levels else len(levels))
+        return float({"y": "1", "t": "1", "n": "0", "f": "0"}.get(cell, cell))
+
+    x = [[value(row.get(spec["name"], "0"), spec) for spec in inputs] for row in rows]
+    y = [row[label["column"]] == label["classes"][1] for row in rows]
+    return np.array(x, dtype="<f4"), np.array(y)
+
+
+def one_hot(x: Array, model: dict[str, Any]) -> Array:
+    """Readings as scikit-learn takes them: a column per level."""
+    columns = []
+    for column, spec in zip(x.T, model["inputs"], strict=True):
+        levels = range(len(spec.get("levels", [])))
+        columns += [column == level for level in levels] or [np.nan_to_num(column)]
+    return np.array(columns, dtype="<f4").T.copy()
+
+
+def packed(bits: Array) -> Array:
+    """Rows of zeros and ones as 32-bit words."""
+    padded = np.pad(bits.astype(np.uint8), ((0, 0), (0, -bits.shape[1] % 32)))
+    return np.packbits(padded, axis=1, bitorder="little").view("<u4")
+
+
+def write_csv(path: Path, x: Array, y: Array, form: str = "%.6g") -> Path:
+    """Columns x0, x1, ... and label."""
+    header = ",".join([f"x{i}" for i in range(x.shape[1])] + ["label"])
+    np.savetxt(path, np.column_stack([x, y]), fmt=form, delimiter=",", header=header, comments="")
+    return path
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints a Markdown table."""
+    print()
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

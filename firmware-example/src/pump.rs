@@ -1,0 +1,107 @@
+// A probit model, written by `trainer export`. Export it again rather than editing it.
+// Positive means that `fault` is `1`, and negative that it is `0`.
+
+/// Covers the inputs' names, order, kinds and category codes. An update must match it.
+#[allow(dead_code)]
+pub const FINGERPRINT: u32 = 0x2810_56ca;
+
+/// The levels of column `mode`.
+#[allow(dead_code, clippy::enum_variant_names, clippy::upper_case_acronyms)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Level `boost`.
+    Boost,
+    /// Level `idle`.
+    Idle,
+    /// Level `run`.
+    Run,
+    /// A level that training never saw.
+    Unseen,
+}
+
+/// One set of raw readings.
+#[allow(dead_code)]
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[rustfmt::skip]
+pub struct Inputs {
+    /// Column `mode`.
+    pub mode: Mode,
+    /// Column `adc`.
+    pub adc: f32,
+    /// Column `temp`.
+    pub temp: Option<f32>,
+    /// Column `vib`.
+    pub vib: f32,
+    /// Column `cur`.
+    pub cur: f32,
+}
+
+impl Inputs {
+    /// The readings as a loaded model, a learner and `MODEL.reasons` take them.
+    #[inline]
+    #[rustfmt::skip]
+    pub fn readings(&self) -> [f32; 5] {
+        [
+            f32::from(self.mode as u16),
+            self.adc,
+            self.temp.unwrap_or(f32::NAN),
+            self.vib,
+            self.cur,
+        ]
+    }
+}
+
+/// Classifies one set of readings.
+#[allow(dead_code)]
+#[inline]
+#[rustfmt::skip]
+pub fn predict(inputs: &Inputs) -> Result<infer_core::Verdict, infer_core::InputError> {
+    predict_readings(&inputs.readings())
+}
+
+/// The same, on readings in the order of `Inputs`.
+#[allow(dead_code)]
+#[inline]
+#[rustfmt::skip]
+pub fn predict_readings(readings: &[f32; 5]) -> Result<infer_core::Verdict, infer_core::InputError> {
+    MODEL.predict(readings)
+}
+
+/// The model. A rule's arguments are its input, test and cut, and the count of rules nested in it.
+#[allow(clippy::approx_constant, clippy::excessive_precision)]
+#[rustfmt::skip]
+pub const MODEL: infer_core::Baked<infer_core::Float, 5> = infer_core::Baked {
+    head: infer_core::FloatHead::Probit { bias: -3.1947203, threshold: 0.0 },
+    fingerprint: FINGERPRINT,
+    terms: &[
+        infer_core::Term { centre: 8388608.0, weight: 0.04714764 }, // adc
+        infer_core::Term { centre: 44.987022, weight: 0.10645915 }, // temp
+        infer_core::Term { centre: 1.2024528, weight: 2.8592622 }, // vib
+        infer_core::Term { centre: 2047.8577, weight: 0.0015458835 }, // cur
+    ],
+    term_inputs: &[1, 2, 3, 4],
+    features: infer_core::Features {
+        inputs: 5,
+        binary: false,
+        optional: &[2],
+        bits: 0,
+        bit_inputs: &[],
+        rules: &[
+            infer_core::Rule::new(0, infer_core::Test::Is, 0.0, 0), // mode = boost
+            infer_core::Rule::new(0, infer_core::Test::Is, 1.0, 0), // mode = idle
+            infer_core::Rule::new(0, infer_core::Test::Is, 2.0, 0), // mode = run
+            infer_core::Rule::new(2, infer_core::Test::Missing, 0.0, 0), // temp is missing
+        ],
+    },
+    weights: infer_core::Weights::Narrow(WEIGHTS),
+    shift: 14,
+};
+
+/// What each bit and rule adds to the score, times 2^14.
+#[rustfmt::skip]
+const WEIGHTS: &[i16] = &[
+    6789, // mode = boost
+    -5235, // mode = idle
+    -1554, // mode = run
+    19070, // temp is missing
+];
