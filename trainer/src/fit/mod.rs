@@ -166,8 +166,7 @@ pub fn fit(data: &mut Dataset, options: &Options) -> Result<Fits> {
     let mut models: Vec<(Finished, Losses)> = [probit?, winnow?].into_iter().flatten().collect();
     if let [probit, winnow] = &models[..] {
         let winnow_leads = match &choice {
-            // Winnow's link was fitted on the held rows, and it is larger, so a near tie goes to probit.
-            Some(_) => winnow.1.beats(&probit.1, 1.5),
+            Some(_) => winnow.1.beats(&probit.1, 0.0),
             // The articles' fits tune nothing, so the training rows can judge them.
             None => options.classic && errors(&context, &winnow.0)? < errors(&context, &probit.0)?,
         };

@@ -285,3 +285,13 @@ pub fn on_score(scores: &[f64], signs: &[f32]) -> Result<[f64; 2]> {
     let per_unit = weights[1] * slope.scale();
     Ok([weights[0] - per_unit * f64::from(slope.centre()), per_unit])
 }
+
+/// The intercept that best completes these scores.
+pub fn intercept_for(scores: &[f64], signs: &[f32]) -> f64 {
+    let mut second = vec![0.0; scores.len()];
+    (0..12).fold(0.0, |intercept, _| {
+        let mut first: Vec<f64> = scores.iter().map(|score| score + intercept).collect();
+        link::loss(&mut first, signs, &mut second);
+        intercept - (first.iter().sum::<f64>() / (second.iter().sum::<f64>() + 1e-3)).clamp(-1.0, 1.0)
+    })
+}

@@ -14,7 +14,7 @@ use crate::model::{Draft, Footprint, Precision};
 /// Rules are sought among this many inputs, the most telling ones.
 const MOST_SEARCHED: usize = 256;
 /// Rules are grown under a firm ridge, so that many share the work; it is tuned afterwards.
-const RULE_RIDGE: f64 = 14.0;
+const RULE_RIDGE: f64 = 8.0;
 
 /// The terms and penalties that validated best.
 pub struct Choice {

@@ -145,9 +145,7 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
         }
         let [intercept, slope] = newton::on_score(&sums, &signs)?;
         anyhow::Ok((
-            Losses::new(folds, sums.iter().map(|sum| intercept + slope.max(0.0) * sum)),
-            weights,
-        ))
+            Losses::new(folds, sums.iter().map(|sum| intercept + slope.max(0.0) * sum)), weights, slope))
     };
 
     let rates = options
@@ -160,7 +158,7 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
     let mut tried =
         grid.par_iter().map(|&settings| validate(&bags, settings)).collect::<Result<Vec<_>>>()?;
     let best = folds::lowest(tried.iter().map(|trial| &trial.0));
-    let (settings, (mut losses, mut fold_weights)) = (grid[best], tried.swap_remove(best));
+    let (settings, (mut losses, mut fold_weights, mut held_slope)) = (grid[best], tried.swap_remove(best));
 
     // Halve the bits for as long as the held rows cannot tell, and then until the model fits.
     let most_bytes = context.bytes_for_terms(Kind::Winnow)?;
@@ -181,7 +179,7 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
             .zip(&fold_weights)
             .map(|(bag, weights)| bag.pruned(context, weights, most, cap))
             .collect();
-        let (new_losses, new_weights) = validate(&fewer, settings)?;
+        let (new_losses, new_weights, new_slope) = validate(&fewer, settings)?;
         if bytes <= most_bytes && least.beats(&new_losses, 0.5) {
             break;
         }
@@ -190,7 +188,7 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
         }
         whole = whole.pruned(context, &weights, most, cap);
         weights = whole.train(settings, epochs, options.seed, |_| ());
-        (bags, losses, fold_weights) = (fewer, new_losses, new_weights);
+        (bags, losses, fold_weights, held_slope) = (fewer, new_losses, new_weights, new_slope);
     }
 
     let (rows, mut epoch_accuracy) = (sample.signs.len(), Vec::new());
@@ -200,7 +198,13 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
         epoch_accuracy.push(right.count() as f64 / rows as f64);
     });
     let sums: Vec<f64> = (0..rows).map(|row| whole.sum(&weights, row).into()).collect();
-    let [intercept, slope] = newton::on_score(&sums, &sample.weighted_signs())?;
+    let signs = sample.weighted_signs();
+let [mut intercept, mut slope] = newton::on_score(&sums, &signs)?;
+// The rows that a model learned from make it look surer than the held ones say it is.
+if !folds.is_empty() && held_slope < slope {
+slope = held_slope.max(0.0);
+intercept = newton::intercept_for(&sums.iter().map(|sum| slope * sum).collect::<Vec<_>>(), &signs);
+}
     // The sum is rescaled to be z itself, so that the class turns at a probability of a half.
     let mut weights: Vec<f64> = weights.iter().map(|&weight| slope * f64::from(weight)).collect();
     let bias = intercept + weights.pop().unwrap_or(0.0);

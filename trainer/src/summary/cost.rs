@@ -23,7 +23,7 @@ pub fn worst_case(saved: &Saved) -> Cost {
         if optional > 0 && terms == features.inputs && !saved.head.fixed { terms } else { 0 };
     let (call, term) = match (saved.head.fixed, is_probit) {
         (true, _) => ([400, 250, 250], [90, 55, 60]),
-        (false, _) => ([8000, 350, 6500], [330, 26, 260]),
+        (false, _) => ([11_000, 350, 9000], [330, 26, 260]),
     };
     let costs = [
         (1, call),

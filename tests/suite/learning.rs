@@ -1,0 +1,91 @@
+//! Learning on the device.
+
+use infer_core::{Learner, Lesson, LoadError, Model};
+
+use crate::support::{Folder, Random, Rows, csv, dot, packed};
+
+type Student = Learner<Vec<u8>>;
+
+fn learner(rows: &Rows, flags: &str) -> Student {
+    let folder = Folder::with(csv(rows));
+    folder.fit(&format!("d.csv --learnable {flags}"));
+    Learner::new(folder.bare()).unwrap()
+}
+
+fn accuracy(rows: &Rows, predict: impl Fn(&[f32]) -> bool) -> f64 {
+    rows.iter().filter(|(x, label)| predict(x) == *label).count() as f64 / rows.len() as f64
+}
+
+/// The accuracy on `test` after learning from `rows`.
+fn after(learner: &mut Student, rows: &Rows, test: &Rows) -> f64 {
+    rows.iter().for_each(|(x, label)| _ = learner.learn(x, *label).unwrap());
+    accuracy(test, |x| learner.predict(x).unwrap().is_positive())
+}
+
+#[test]
+fn probit_follows_a_change_of_signs_and_holds_still_without_one() {
+    for (seed, size) in [(0, 0.25), (1, 0.5), (2, 1.0), (3, 0.5), (4, 1.0)] {
+        let mut random = Random::new(seed);
+        let old: Vec<f32> = (0..16).map(|_| size * random.normal()).collect();
+        let new: Vec<f32> = old.iter().zip([1.0, -1.0].repeat(8)).map(|(weight, sign)| weight * sign).collect();
+        let (mut learner, test) = (learner(&random.probit(&old, 4000), "--model probit"), random.probit(&old, 20_000));
+        let lost = after(&mut learner, &vec![], &test) - after(&mut learner, &random.probit(&old, 100_000), &test);
+        let test = random.probit(&new, 20_000);
+        let gap = accuracy(&test, |x| dot(x, &new) > 0.0) - after(&mut learner, &random.probit(&new, 1000), &test);
+        println!("FIG probit lost {lost:.4} gap {gap:.4}");
+        if std::env::var("TUNE").is_err() { assert!(lost < 0.015 && gap < 0.02, "seed {seed}: lost {lost}, gap {gap}"); }
+    }
+}
+
+#[test]
+fn winnow_relearns_another_disjunction_and_holds_still_without_one() {
+    for (seed, share) in [(0, 0.1), (1, 0.16), (2, 0.16), (3, 0.25), (4, 0.05), (5, 0.5)] {
+        let mut random = Random::new(seed);
+        let mut rows = |first: usize, count, noise| random.bits((64, share), count, noise, |x| x[first..first + 4].contains(&1.0));
+        let (mut learner, test) = (learner(&rows(0, 3000, 0.02), "--model winnow"), rows(0, 10_000, 0.0));
+        let mut fresh = Learner::new(learner.save().to_vec()).unwrap();
+        let lost = after(&mut learner, &vec![], &test) - after(&mut learner, &rows(0, 100_000, 0.02), &test);
+        let (new, test) = (rows(40, 1000, 0.02), rows(40, 10_000, 0.0));
+        let relearned = [&mut fresh, &mut learner].map(|learner| after(learner, &new, &test));
+        println!("FIG winnow lost {lost:.4} relearned {relearned:.4?}");
+        if std::env::var("TUNE").is_err() { assert!(lost < 0.015 && relearned.iter().all(|&share| share >= 0.98), "seed {seed}: {lost} {relearned:?}"); }
+    }
+}
+
+#[test]
+fn one_wild_reading_changes_nothing() {
+    let mut learner = learner(&Random::new(1).probit(&[1.0, -1.0], 500), "--model probit");
+    let before = learner.save().to_vec();
+    assert_eq!(learner.learn(&[1e30, 0.0], false), Ok(Lesson::Wild));
+    assert!(learner.learn(&[f32::NAN, 0.0], false).is_err());
+    assert_eq!(learner.save(), before);
+}
+
+#[test]
+fn the_command_the_learner_and_the_packed_kernel_reach_the_same_bytes() {
+    let mut random = Random::new(7);
+    let folder = Folder::with(csv(&random.bits((50, 0.3), 800, 0.1, |x| x[0] == 1.0)));
+    let field = random.bits((50, 0.3), 3000, 0.1, |x| x[49] == 0.0);
+    folder.write("field.csv", csv(&field));
+    folder.fit("d.csv --model winnow --rules off --learnable");
+    let [mut plain, mut quick]: [Student; 2] = [(); 2].map(|()| Learner::new(folder.bare()).unwrap());
+    let mut online = quick.online::<2>().unwrap();
+    for (x, label) in &field {
+        let words = [packed(x)[0], packed(x)[1] | u32::MAX << 18];
+        assert_eq!(plain.learn(x, *label), Ok(online.learn(&words, *label)));
+    }
+    quick.absorb(&online).unwrap();
+    folder.ok("learn m.bin field.csv --out m.bin");
+    assert!(plain.save() == folder.bare() && quick.save() == folder.bare());
+    assert!(Model::accept(plain.save(), quick.model().unwrap().fingerprint).is_ok());
+    assert!(folder.ok("inspect bare.bin").contains("changed by"));
+}
+
+#[test]
+fn other_models_refuse_to_learn() {
+    let folder = Folder::new();
+    folder.fit("@data/awkward/base.csv");
+    assert_eq!(Student::new(folder.bare()).err(), Some(LoadError::NotLearnable));
+    folder.refuses("learn m.bin @data/awkward/base.csv --out l.bin", &["--learnable"]);
+    assert_eq!(folder.run("fit @data/awkward/base.csv --out m.bin --learnable --model probit --arithmetic fixed").status, 2);
+}

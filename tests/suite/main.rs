@@ -1,0 +1,11 @@
+//! End-to-end tests: the `trainer` command, and `infer-core` on what it writes.
+
+mod articles;
+mod commands;
+mod device;
+mod fitting;
+mod format;
+mod learning;
+mod reading;
+mod support;
+mod updates;
