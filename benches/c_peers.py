@@ -25,7 +25,7 @@ CMSIS_COMPILER = """
 #define __SMLAD __smlad
 #define __SMLALD __smlald
 #define __SXTB16 __sxtb16
-#define __ROR __ror
+#define __ROR(x, n) ((uint32_t)(x) >> (n) | (uint32_t)(x) << (32 - (n)))
 #endif
 """
 PHIS = (
@@ -54,7 +54,12 @@ def cmsis() -> Path:
 def build(name: str, source: str, core: str, *flags: object) -> Path:
     path = WORK / f"{name}.c"
     path.write_text("#include <math.h>\n#include <stdint.h>\n" + source)
-    link = ["-nostartfiles", "--specs=nano.specs", "--specs=nosys.specs", "-Wl,--gc-sections,-e,entry"]
+    link = [
+        "-nostartfiles",
+        "--specs=nano.specs",
+        "--specs=nosys.specs",
+        "-Wl,--gc-sections,-e,entry",
+    ]
     sections = ["-flto", "-ffunction-sections", "-fdata-sections", "-fsingle-precision-constant"]
     elf = path.with_suffix(".elf")
     run("arm-none-eabi-gcc", *GCC_FLAGS[core], *link, *sections, path, *flags, "-lm", "-o", elf)
@@ -63,7 +68,12 @@ def build(name: str, source: str, core: str, *flags: object) -> Path:
 
 def best(variants: list[tuple[str, Array]], core: str) -> Cost:
     """The cheapest of these sources at any level, each run on its own form of the rows."""
-    flags = ["-DARM_MATH_LOOPUNROLL", f"-I{cmsis()}/Include", f"-I{cmsis()}/Source/BasicMathFunctions"]
+    flags = [
+        "-DARM_MATH_LOOPUNROLL",
+        f"-I{cmsis()}/Include",
+        f"-I{cmsis()}/PrivateInclude",
+        f"-I{cmsis()}/Source/BasicMathFunctions",
+    ]
     trials = [(source, rows, level) for source, rows in variants for level in LEVELS]
 
     def compile_one(at: int) -> Path:
@@ -98,7 +108,9 @@ def m2cgen(weights: Array) -> tuple[str, str]:
     return source.replace("float score", "static float score"), "float sum = score((float *)x);"
 
 
-def probit(model: dict[str, Any], rows: Array, probability: bool, centring: bool) -> list[tuple[str, Array]]:
+def probit(
+    model: dict[str, Any], rows: Array, probability: bool, centring: bool
+) -> list[tuple[str, Array]]:
     weights = np.array([term["weight"] for term in model["terms"]])
     loop = f"for (int i = 0; i < {len(weights)}; i++)"
     kind, z = "float", "sum"
@@ -111,12 +123,19 @@ def probit(model: dict[str, Any], rows: Array, probability: bool, centring: bool
     elif centring:
         centres = np.array([term["centre"] for term in model["terms"]])
         # Not const, or -Ofast folds the centres into the bias.
-        head = array("const float", "w", weights) + array("float", "c", centres).replace("static", "__attribute__((used))")
+        head = array("const float", "w", weights) + array("float", "c", centres).replace(
+            "static", "__attribute__((used))"
+        )
         terms = " + ".join(f"w[{i}] * (x[{i}] - c[{i}])" for i in range(len(weights)))
-        sums = [(head, f"float sum = 0.25f + {terms};"), (head, f"float sum = 0.25f; {loop} sum += w[i] * (x[i] - c[i]);")]
+        sums = [
+            (head, f"float sum = 0.25f + {terms};"),
+            (head, f"float sum = 0.25f; {loop} sum += w[i] * (x[i] - c[i]);"),
+        ]
     else:
         sums = [dot("f32", weights, "float"), m2cgen(weights)]
-    endings = [(phi, "float", f"phi({z})") for phi in PHIS] if probability else [("", "int", "sum > 0")]
+    endings = (
+        [(phi, "float", f"phi({z})") for phi in PHIS] if probability else [("", "int", "sum > 0")]
+    )
     return [
         (f"{head}\n{phi}\n{returns} entry(const {kind} *x) {{ {body} return {result}; }}", rows)
         for head, body in sums
@@ -124,12 +143,22 @@ def probit(model: dict[str, Any], rows: Array, probability: bool, centring: bool
     ]
 
 
-def winnow(bits: Array) -> list[tuple[str, Array]]:
-    weights = np.random.default_rng(0).integers(1, 127, bits.shape[1])
+def winnow(model: dict[str, Any], bits: Array) -> list[tuple[str, Array]]:
+    exact = np.zeros(bits.shape[1])
+    for term in model["terms"]:
+        exact[term["term"]] = term["weight"]
+    weights = (127 * exact / np.abs(exact).max()).round().astype(int)
     skip = f"for (int i = 0; i < {len(weights)}; i++) if (x[i]) sum += w[i];"
-    sums = [(array(f"const {kind}", "w", weights), f"{kind} sum = 0; {skip}") for kind in ("float", "int32_t")]
-    sources = [f"{head} int entry(const int8_t *x) {{ {body} return sum > 99; }}" for head, body in [*sums, dot("q7", weights, "q31_t")]]
-    return [(source, bits.astype(np.int8)) for source in sources]
+    sums = [
+        ("int8", array("const float", "w", weights), f"float sum = 0; {skip}"),
+        ("int8", array("const int32_t", "w", weights), f"int32_t sum = 0; {skip}"),
+        ("int8", *dot("q7", weights, "q31_t")),
+        ("int16", *dot("q15", weights, "q63_t")),
+    ]
+    return [
+        (f"{head} int entry(const {kind}_t *x) {{ {body} return sum > 99; }}", bits.astype(kind))
+        for kind, head, body in sums
+    ]
 
 
 def winnow_update(bits: Array) -> list[tuple[str, Array]]:
@@ -143,11 +172,14 @@ def winnow_update(bits: Array) -> list[tuple[str, Array]]:
     return [(source, bits.astype(np.int8))]
 
 
-def forest(x: Array, y: Array) -> tuple[Any, str]:
-    """Ten trees of depth ten, and emlearn's C for them."""
+def forest(x: Array, y: Array, trees: int = 10, depth: int = 10) -> tuple[Any, str]:
+    """A random forest, and emlearn's C for it."""
     import emlearn
     from sklearn.ensemble import RandomForestClassifier
 
-    model = RandomForestClassifier(10, max_depth=10, random_state=0).fit(x, y)
+    model = RandomForestClassifier(trees, max_depth=depth, random_state=0).fit(x, y)
     source = emlearn.convert(model, method="inline", dtype="float").save(name="forest")
-    return model, f"{source}\nint entry(const float *x) {{ return forest_predict(x, {x.shape[1]}); }}"
+    return (
+        model,
+        f"{source}\nint entry(const float *x) {{ return forest_predict(x, {x.shape[1]}); }}",
+    )

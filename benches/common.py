@@ -1,6 +1,8 @@
 """What the benchmarks and the firmware checks share."""
 
+import csv
 import json
+import os
 import subprocess
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -22,6 +24,7 @@ GCC_FLAGS = {
     "m4f": ["-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"],
 }
 
+WEKA = ["java", "-cp", "/usr/share/java/weka.jar", "weka.classifiers.functions.Winnow"]
 Array = NDArray[Any]
 
 
@@ -36,9 +39,11 @@ def run(*command: object, cwd: Path = ROOT, timeout: int = 1800) -> str:
 
 @cache
 def trainer() -> Path:
-    """The release binary, built now."""
+    """The binary that TRAINER names, or else the release one, built now."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    if "TRAINER" in os.environ:
+        return Path(os.environ["TRAINER"])
     run("cargo", "build", "--release", "-p", "trainer", "--target-dir", ROOT / "target")
-    WORK.mkdir(exist_ok=True)
     return ROOT / "target" / "release" / "trainer"
 
 
@@ -53,21 +58,24 @@ def splits(folder: Path) -> list[tuple[str, Path, Path]]:
     trains = sorted(folder.resolve().glob("*.train.*"))
     if not trains:
         raise SystemExit(f"{folder} has no NAME.train.csv or NAME.train.svm")
-    return [(p.name.split(".")[0], p, p.with_name(p.name.replace(".train.", ".test."))) for p in trains]
+    return [
+        (p.name.split(".")[0], p, p.with_name(p.name.replace(".train.", ".test."))) for p in trains
+    ]
 
 
 def readings(data: Path, model: dict[str, Any]) -> tuple[Array, Array]:
     """A plain CSV or svmlight file as a device's readings, and its labels."""
     inputs, label = model["inputs"], model["label"]
-    lines = data.read_text().splitlines()
+    lines = data.read_text(encoding="utf-8").splitlines()
     if data.suffix == ".svm":
         split = [line.split() for line in lines]
         rows = [{"label": w[0]} | dict(f"c{pair}".split(":") for pair in w[1:]) for w in split]
     else:
-        first = lines[0].split(",")
+        cells = list(csv.reader(lines))
+        first = cells[0]
         named = label["column"] in first
         names = first if named else [f"c{i + 1}" for i in range(len(first))]
-        rows = [dict(zip(names, line.split(","), strict=True)) for line in lines[named:]]
+        rows = [dict(zip(names, row, strict=True)) for row in cells[named:]]
 
     def value(cell: str, spec: dict[str, Any]) -> float:
         if cell in ("", "?"):
@@ -94,6 +102,12 @@ def packed(bits: Array) -> Array:
     """Rows of zeros and ones as 32-bit words."""
     padded = np.pad(bits.astype(np.uint8), ((0, 0), (0, -bits.shape[1] % 32)))
     return np.packbits(padded, axis=1, bitorder="little").view("<u4")
+
+
+def as_exported(x: Array, model: dict[str, Any]) -> Array:
+    """Readings in the form that `export --rust` takes: packed, if there are over 32 plain bits."""
+    plain_bits = all(spec["kind"] == "bit" and not spec["optional"] for spec in model["inputs"])
+    return packed(x) if plain_bits and x.shape[1] > 32 else x
 
 
 def write_csv(path: Path, x: Array, y: Array, form: str = "%.6g") -> Path:

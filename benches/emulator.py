@@ -28,6 +28,7 @@ class Cost:
     stack: int
     flash: int
     results: list[int]
+    counts: list[int]
 
 
 def flash(path: Path) -> int:
@@ -49,12 +50,18 @@ class Machine:
             self.pc = arm.UC_ARM_REG_PC
         else:
             self.emu = uc.Uc(uc.UC_ARCH_RISCV, uc.UC_MODE_RISCV32)
-            self.sp, self.link, self.first = rv.UC_RISCV_REG_SP, rv.UC_RISCV_REG_RA, rv.UC_RISCV_REG_A0
+            self.sp, self.link, self.first = (
+                rv.UC_RISCV_REG_SP,
+                rv.UC_RISCV_REG_RA,
+                rv.UC_RISCV_REG_A0,
+            )
             self.pc = rv.UC_RISCV_REG_PC
         self.emu.ctl_set_cpu_model(ARM_MODELS.get(core, rv.UC_CPU_RISCV32_SIFIVE_E31))
         with path.open("rb") as stream:
             elf = ELFFile(stream)
-            segments = [(s["p_vaddr"], s["p_memsz"], s.data()) for s in elf.iter_segments("PT_LOAD")]
+            segments = [
+                (s["p_vaddr"], s["p_memsz"], s.data()) for s in elf.iter_segments("PT_LOAD")
+            ]
             symbols = elf.get_section_by_name(".symtab")
             assert isinstance(symbols, SymbolTableSection)
             self.symbols = {symbol.name: symbol["st_value"] for symbol in symbols.iter_symbols()}
@@ -95,4 +102,4 @@ class Machine:
             results.append(self.emu.reg_read(self.first))
         written = len(self.emu.mem_read(STACK_TOP - PAGE, PAGE).lstrip(b"\xa5"))
         mean = round(sum(counts) / len(counts), 1)
-        return Cost(mean, max(counts), max(self.stack, written), flash(self.path), results)
+        return Cost(mean, max(counts), max(self.stack, written), flash(self.path), results, counts)

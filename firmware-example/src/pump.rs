@@ -71,13 +71,13 @@ pub fn predict_readings(readings: &[f32; 5]) -> Result<infer_core::Verdict, infe
 #[allow(clippy::approx_constant, clippy::excessive_precision)]
 #[rustfmt::skip]
 pub const MODEL: infer_core::Baked<infer_core::Float, 5> = infer_core::Baked {
-    head: infer_core::FloatHead::Probit { bias: -3.1947203, threshold: 0.0 },
+    head: infer_core::FloatHead::Probit { bias: -3.1777947, threshold: 0.0 },
     fingerprint: FINGERPRINT,
     terms: &[
-        infer_core::Term { centre: 8388608.0, weight: 0.04714764 }, // adc
-        infer_core::Term { centre: 44.987022, weight: 0.10645915 }, // temp
-        infer_core::Term { centre: 1.2024528, weight: 2.8592622 }, // vib
-        infer_core::Term { centre: 2047.8577, weight: 0.0015458835 }, // cur
+        infer_core::Term { centre: 8388608.0, weight: 0.046675753 }, // adc
+        infer_core::Term { centre: 44.987022, weight: 0.10555646 }, // temp
+        infer_core::Term { centre: 1.2024528, weight: 2.8287094 }, // vib
+        infer_core::Term { centre: 2047.8577, weight: 0.0015215923 }, // cur
     ],
     term_inputs: &[1, 2, 3, 4],
     features: infer_core::Features {
@@ -100,8 +100,8 @@ pub const MODEL: infer_core::Baked<infer_core::Float, 5> = infer_core::Baked {
 /// What each bit and rule adds to the score, times 2^14.
 #[rustfmt::skip]
 const WEIGHTS: &[i16] = &[
-    6789, // mode = boost
-    -5235, // mode = idle
-    -1554, // mode = run
-    19070, // temp is missing
+    6804, // mode = boost
+    -5254, // mode = idle
+    -1549, // mode = run
+    19261, // temp is missing
 ];

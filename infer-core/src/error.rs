@@ -68,6 +68,19 @@ pub enum InputError {
     Unsorted,
 }
 
+impl InputError {
+    /// What is wrong with a reading that could not be used.
+    #[inline(always)]
+    pub(crate) const fn of(input: usize, reading: f32) -> Self {
+        let input = input as u16;
+        if crate::soft::is_nan(reading) {
+            Self::Missing { input }
+        } else {
+            Self::OutOfRange { input }
+        }
+    }
+}
+
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -2,7 +2,7 @@
 
 use core::convert::Infallible;
 
-use crate::storage::{Storage, each, walk};
+use crate::storage::{Storage, each, keep_rolled, walk};
 use crate::{InputError, Row, Rule, soft};
 
 /// A model's inputs, and the bits made from them: first binary inputs as they are, then rules.
@@ -24,10 +24,10 @@ pub struct Features<'a, S: Storage> {
 impl<S: Storage> Features<'_, S> {
     /// Refuses an infinite reading, or a NaN where the model has no rule for one.
     #[inline(always)]
-    pub(crate) fn check<R: Row + ?Sized>(&self, row: &R, unroll: bool) -> Result<(), InputError> {
+    pub(crate) fn check<R: Row + ?Sized>(&self, row: &R) -> Result<(), InputError> {
         walk::<S, _>(
             if R::NEEDS_CHECK { self.inputs } else { 0 },
-            unroll,
+            true,
             #[inline(always)]
             |input| {
                 let reading = row.reading(input);
@@ -43,52 +43,58 @@ impl<S: Storage> Features<'_, S> {
     /// Judges a reading that cannot be used as a number: only an optional input's NaN passes.
     #[inline(always)]
     pub(crate) fn excuse(&self, input: usize, reading: f32) -> Result<(), InputError> {
-        let input = input as u16;
-        if !soft::is_nan(reading) {
-            Err(InputError::OutOfRange { input })
-        } else if self.optional.iter().any(|listed| S::read::<u16>(listed) == input) {
-            Ok(())
-        } else {
-            Err(InputError::Missing { input })
+        let mut optional = self.optional.iter().inspect(|_| keep_rolled()).map(S::read::<u16>);
+        if soft::is_nan(reading) && optional.any(|listed| usize::from(listed) == input) {
+            return Ok(());
         }
+        Err(InputError::of(input, reading))
     }
 
     /// Calls `visit` with the index of each bit that `row` sets.
     #[inline(always)]
     pub fn each_active<R: Row + ?Sized>(&self, row: &R, mut visit: impl FnMut(usize)) {
-        self.each_bit(row, &mut visit);
-        self.each_rule(row, visit);
+        if self.weighs_every_input() {
+            row.each_set(self.bits, &mut visit);
+        }
+        self.each_listed(row, visit);
     }
 
+    /// Whether every input is a bit with a weight, so that there is no list of them.
     #[inline(always)]
-    pub(crate) fn each_bit<R: Row + ?Sized>(&self, row: &R, mut visit: impl FnMut(usize)) {
-        if self.bit_inputs.is_empty() {
-            if self.bits > 0 {
-                row.each_set::<S>(self.bits, visit);
-            }
-            return;
-        }
-        each::<S>(
-            self.bit_inputs.len(),
-            #[inline(always)]
-            |bit| {
-                if row.is_set(input_of::<S>(self.bit_inputs, bit)) {
+    pub(crate) fn weighs_every_input(&self) -> bool {
+        self.bits > self.bit_inputs.len()
+    }
+
+    /// Visits the listed bits that are set, and then the rules that hold.
+    #[inline(always)]
+    pub(crate) fn each_listed<R: Row + ?Sized>(&self, row: &R, mut visit: impl FnMut(usize)) {
+        // Copies, which can stay in registers.
+        let Self { bits, bit_inputs, rules, .. } = *self;
+        if !R::IS_LIST {
+            each::<S>(
+                bit_inputs.len(),
+                #[inline(always)]
+                |bit| {
+                    if row.is_set(input_of::<S>(bit_inputs, bit)) {
+                        visit(bit);
+                    }
+                },
+            );
+        } else if !bit_inputs.is_empty() {
+            row.each_set(self.inputs, |input| {
+                if let Ok(bit) = bit_inputs.binary_search_by_key(&(input as u16), S::read::<u16>) {
                     visit(bit);
                 }
-            },
-        );
-    }
-
-    #[inline(always)]
-    pub(crate) fn each_rule<R: Row + ?Sized>(&self, row: &R, mut visit: impl FnMut(usize)) {
+            });
+        }
         let Ok(()) = walk::<S, Infallible>(
-            self.rules.len(),
+            rules.len(),
             true,
             #[inline(always)]
-            |index| match S::get::<Rule>(self.rules, index) {
+            |index| match S::get::<Rule>(rules, index) {
                 Some(rule) if !rule.holds(row.reading(rule.input())) => Ok(rule.nested()),
                 _ => {
-                    visit(self.bits + index);
+                    visit(bits + index);
                     Ok(0)
                 }
             },

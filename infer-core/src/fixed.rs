@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::format::{Head, Kind};
-use crate::storage::{Storage, record, walk};
+use crate::storage::{Storage, keep_rolled, record, walk};
 use crate::{Arithmetic, InputError, Outcome, Row, Scorer, phi_fixed, soft};
 
 /// The arithmetic of `--arithmetic fixed`.
@@ -46,8 +46,14 @@ impl FixedTerm {
 
     #[inline(always)]
     fn apply(self, reading: f32) -> Option<i32> {
-        let mut offset = soft::to_scaled(reading, self.scale)?.wrapping_sub(self.centre);
+        self.apply_scaled(soft::to_scaled(reading, self.scale)?)
+    }
+
+    #[inline(always)]
+    fn apply_scaled(self, scaled: i32) -> Option<i32> {
+        let mut offset = scaled.wrapping_sub(self.centre);
         if self.boost != 0 {
+            core::hint::cold_path();
             offset = shifted_left(offset, self.boost)?;
         }
         // Two 32-bit products, because a Cortex-M0 has no long multiply.
@@ -55,15 +61,36 @@ impl FixedTerm {
         Some((offset >> 16) * weight + (((offset & 0xffff) * weight) >> 16))
     }
 
-    /// The same value with one multiply, where the term's shape allows it.
+    /// The same value without going through an `f32`. For a term that the compiler knows, it is
+    /// often one multiply.
     #[inline(always)]
-    fn apply_short(self, reading: i16) -> Option<i32> {
-        let weight = i32::from(self.weight);
-        let exact = self.boost == 0 && self.centre & 0xffff == 0 && (0..=16).contains(&self.scale);
-        (exact && u32::from(reading.unsigned_abs()) < 1 << (30 - self.scale)).then(|| {
-            ((i32::from(reading) * weight) >> (16 - self.scale)) - (self.centre >> 16) * weight
-        })
+    fn apply_short(self, reading: i16, is_constant: bool) -> Option<i32> {
+        let (weight, scale, wide) = (i32::from(self.weight), self.scale as u8, i32::from(reading));
+        if scale > 14 && (scale > 30 || wide.unsigned_abs() >= 1 << (30 - scale)) {
+            core::hint::cold_path();
+            self.apply(soft::to_f32(wide, 0))
+        } else if is_constant && self.boost == 0 && self.centre & 0xffff == 0 {
+            let product = (wide * weight) << scale.saturating_sub(16) >> 16u8.saturating_sub(scale);
+            Some(product - (self.centre >> 16) * weight)
+        } else {
+            self.apply_scaled(wide << scale)
+        }
     }
+}
+
+/// `z` plus every term, unless a reading is missing or too large.
+#[inline(always)]
+fn dot<S: Storage, T: Copy>(
+    mut z: i32,
+    terms: &[S::Of<FixedTerm>],
+    readings: &[T],
+    apply: impl Fn(FixedTerm, T) -> Option<i32>,
+) -> Option<i32> {
+    for (term, &reading) in terms.iter().zip(readings) {
+        keep_rolled();
+        z = z.checked_add(apply(S::read(term), reading)?)?;
+    }
+    Some(z)
 }
 
 #[inline(always)]
@@ -158,19 +185,33 @@ impl Outcome for FixedVerdict {
 
 impl<S: Storage> Scorer<'_, Fixed, S> {
     #[inline(always)]
-    fn z<R: Row + ?Sized>(&self, row: &R) -> Result<i32, InputError> {
-        let mut z = self.head.bias;
-        // The term for an `i16` is short enough to unroll; the general one would double the flash.
-        let short = row.short(0).is_some();
+    fn dense_sum<R: Row + ?Sized>(&self, row: &R) -> Result<i32, InputError> {
+        let (mut z, is_constant) = (self.head.bias, self.terms.len() <= S::UNROLL);
+        let quick = match (row.floats(), row.shorts()) {
+            _ if !self.is_dense() => self.features.check(row).map(|()| None)?,
+            (Some(floats), _) => dot::<S, _>(z, self.terms, floats, FixedTerm::apply),
+            (_, Some(shorts)) if !is_constant => {
+                dot::<S, _>(z, self.terms, shorts, |term, x| term.apply_short(x, false))
+            }
+            _ => None,
+        };
+        if let Some(z) = quick {
+            return Ok(z);
+        }
+        // On a dense block of floats this is the rare path, which is not worth the flash to unroll.
+        let unroll = !self.is_dense() || row.shorts().is_some();
         walk::<S, InputError>(
             self.terms.len(),
-            short,
+            unroll,
             #[inline(always)]
             |index| {
                 let input = if self.is_dense() { index } else { self.term_input(index) };
                 let Some(term) = S::get::<FixedTerm>(self.terms, index) else { return Ok(0) };
-                let quick = row.short(input).and_then(|reading| term.apply_short(reading));
-                match quick.or_else(|| term.apply(row.reading(input))) {
+                let part = match row.shorts().and_then(|shorts| shorts.get(input)) {
+                    Some(&reading) if is_constant => term.apply_short(reading, true),
+                    _ => term.apply(row.reading(input)),
+                };
+                match part {
                     Some(part) => z = z.checked_add(part).ok_or(InputError::Overflow)?,
                     None => {
                         core::hint::cold_path();
@@ -180,12 +221,7 @@ impl<S: Storage> Scorer<'_, Fixed, S> {
                 Ok(0)
             },
         )?;
-        if !self.has_weights() {
-            return Ok(z);
-        }
-        shifted_left(self.weight_sum(0, row), Fixed::SHIFT.saturating_sub(self.shift))
-            .and_then(|part| z.checked_add(part))
-            .ok_or(InputError::Overflow)
+        Ok(z)
     }
 }
 
@@ -224,13 +260,13 @@ impl Arithmetic for Fixed {
         model: &Scorer<'_, Self, S>,
         row: &R,
     ) -> Result<FixedVerdict, InputError> {
-        if !model.is_dense() {
-            model.features.check(row, true)?;
+        let (mut sum, is_winnow) = (model.dense_sum(row)?, model.head.link.is_some());
+        let shift = if is_winnow { model.shift } else { Self::SHIFT };
+        if model.has_weights() {
+            let weighed = model.weight_sum(if is_winnow { sum } else { 0 }, row);
+            let add = || sum.checked_add(shifted_left(weighed, shift.saturating_sub(model.shift))?);
+            sum = if is_winnow { weighed } else { add().ok_or(InputError::Overflow)? };
         }
-        let (sum, shift) = match model.head.link {
-            Some(_) => (model.weight_sum(model.head.bias, row), model.shift),
-            None => (model.z(row)?, Self::SHIFT),
-        };
         let positive = sum > model.head.threshold;
         Ok(FixedVerdict { sum, z: model.head.z(sum), shift, positive })
     }
@@ -242,12 +278,14 @@ mod tests {
 
     #[test]
     fn the_short_term_equals_the_general_one() {
-        for (scale, weight) in (-2..20).flat_map(|s| [i16::MIN, -20_001, 32_767].map(|w| (s, w))) {
+        for (scale, weight) in (-2..34).flat_map(|s| [i16::MIN, -20_001, 32_767].map(|w| (s, w))) {
             let term = FixedTerm::new(-77 << 16, weight, scale, 0);
-            for reading in (i16::MIN..=i16::MAX).step_by(85) {
-                let short = term.apply_short(reading);
-                assert!(short.is_none() || short == term.apply(reading.into()));
-                assert!(short.is_some() || !(0..=14).contains(&scale));
+            for reading in (i16::MIN..=i16::MAX).step_by(85).chain(-70..70) {
+                let general = term.apply(reading.into());
+                assert_eq!(
+                    [true, false].map(|known| term.apply_short(reading, known)),
+                    [general; 2]
+                );
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Models that compute in `f32`.
 
+use crate::features::input_of;
 use crate::format::{Head, Kind};
-use crate::storage::{Storage, walk};
+use crate::storage::{Storage, keep_rolled, walk};
 use crate::{
     Arithmetic, Fixed, InputError, IntegerHead, Link, Outcome, Row, Scorer, Term, phi, phi_table,
     probit, soft,
@@ -79,29 +80,40 @@ pub(crate) const fn unit(shift: u8) -> f32 {
 }
 
 impl<S: Storage> Scorer<'_, Float, S> {
+    /// Checks the readings, and adds the dense block to `bias`.
     #[inline(always)]
     fn dense_sum<R: Row + ?Sized>(&self, bias: f32, row: &R) -> Result<f32, InputError> {
-        if let (true, Some(readings)) = (self.is_dense(), row.floats()) {
+        let (mut row, is_dense) = (row, self.is_dense());
+        if !is_dense {
+            self.features.check(row)?;
+        } else if let Some(readings) = row.floats() {
             // Any bad reading spoils the sum, so one test checks them all.
             let z = probit::dot::<S>(bias, self.terms, readings);
             if z.is_finite() {
                 return Ok(z);
             }
             core::hint::cold_path();
+            // Otherwise this path is unrolled too, and holds on to the fast one's registers.
+            row = core::hint::black_box(row);
+            if self.features.optional.is_empty() {
+                let mut all =
+                    row.floats().unwrap_or(&[]).iter().enumerate().inspect(|_| keep_rolled());
+                let bad = all.find(|(_, reading)| !soft::is_finite(**reading));
+                return Err(
+                    bad.map_or(InputError::Overflow, |(input, &x)| InputError::of(input, x))
+                );
+            }
         }
-        let unroll = !self.is_dense();
-        self.features.check(row, unroll)?;
-        let mut z = bias;
+        let (mut z, Self { terms, term_inputs, .. }) = (bias, *self);
         walk::<S, InputError>(
-            self.terms.len(),
-            unroll,
+            terms.len(),
+            !is_dense,
             #[inline(always)]
             |index| {
-                let reading = row.reading(self.term_input(index));
-                if let (Some(term), true) =
-                    (S::get::<Term>(self.terms, index), soft::is_finite(reading))
-                {
-                    z += term.apply(reading);
+                let input = input_of::<S>(term_inputs, index);
+                match (S::get::<Term>(terms, index), row.reading(input)) {
+                    (Some(term), reading) if soft::is_finite(reading) => z += term.apply(reading),
+                    (_, reading) => self.features.excuse(input, reading)?,
                 }
                 Ok(0)
             },
@@ -143,23 +155,27 @@ impl Arithmetic for Float {
         model: &Scorer<'_, Self, S>,
         row: &R,
     ) -> Result<Verdict, InputError> {
-        match model.head {
-            FloatHead::Probit { bias, threshold } => {
-                let mut z = model.dense_sum(bias, row)?;
-                if model.has_weights() {
-                    z += model.weight_sum(0, row) as f32 * unit(model.shift);
-                }
-                Ok(Verdict { score: z, z, positive: z > threshold })
-            }
-            FloatHead::Winnow(head) => {
-                model.features.check(row, true)?;
-                let sum = model.weight_sum(head.bias, row);
-                Ok(Verdict {
-                    score: sum as f32 * unit(model.shift),
-                    z: head.z(sum) as f32 * unit(20),
-                    positive: sum > head.threshold,
-                })
-            }
+        let (bias, start) = match model.head {
+            FloatHead::Probit { bias, .. } => (bias, 0),
+            FloatHead::Winnow(head) => (0.0, head.bias),
+        };
+        let (mut score, mut sum) = (model.dense_sum(bias, row)?, start);
+        if model.has_weights() {
+            sum = model.weight_sum(start, row);
         }
+        let weighed = || sum as f32 * unit(model.shift);
+        Ok(match model.head {
+            FloatHead::Probit { threshold, .. } => {
+                if model.has_weights() {
+                    score += weighed();
+                }
+                Verdict { score, z: score, positive: score > threshold }
+            }
+            FloatHead::Winnow(head) => Verdict {
+                score: weighed(),
+                z: head.z(sum) as f32 * unit(20),
+                positive: sum > head.threshold,
+            },
+        })
     }
 }

@@ -12,6 +12,7 @@ use core::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::LoadError;
+use crate::storage::keep_rolled;
 
 /// The first bytes of every model file.
 pub const MAGIC: [u8; 4] = *b"YNCL";
@@ -87,17 +88,20 @@ pub struct Head {
     pub inputs: u32,
 }
 
-// Loading is rare, so a device saves the table's flash.
+// Loading is rare, so a device goes a byte at a time, with no table, to save flash.
 #[cfg(target_os = "none")]
-pub(crate) static CRC: crc::Crc<u32, crc::NoTable> =
-    crc::Crc::<u32, crc::NoTable>::new(&crc::CRC_32_ISO_HDLC);
+type CrcTable = crc::NoTable;
 #[cfg(not(target_os = "none"))]
-pub(crate) static CRC: crc::Crc<u32, crc::Table<16>> =
-    crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
+type CrcTable = crc::Table<16>;
+const CRC_STEP: usize = if cfg!(target_os = "none") { 1 } else { usize::MAX };
+static CRC: crc::Crc<u32, CrcTable> = crc::Crc::<u32, CrcTable>::new(&crc::CRC_32_ISO_HDLC);
 
 /// The CRC-32 of zlib and Ethernet.
+#[inline(never)]
 pub fn checksum(bytes: &[u8]) -> u32 {
-    CRC.checksum(bytes)
+    let mut digest = CRC.digest();
+    bytes.chunks(CRC_STEP).inspect(|_| keep_rolled()).for_each(|step| digest.update(step));
+    digest.finalize()
 }
 
 /// Rewrites the checksum that ends `file`. A slice under four bytes is left alone.

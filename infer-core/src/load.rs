@@ -5,7 +5,7 @@ use core::ops::Range;
 use serde::Deserialize;
 
 use crate::format::{self, Head, Kind, tag};
-use crate::storage::{Encoded, Record};
+use crate::storage::{Encoded, Record, keep_rolled};
 use crate::{Arithmetic, Features, Link, LoadError, Rule, Scorer, Weights, soft};
 
 /// Where one model's sections lie in a file.
@@ -110,13 +110,18 @@ impl Layout {
     }
 }
 
+/// A table's entries, for a loop that is run once and so should be small.
+fn entries<T: Record>(table: &[T::Bytes]) -> impl Iterator<Item = T> {
+    table.iter().inspect(|_| keep_rolled()).map(T::decode)
+}
+
 /// Whether `list` names `count` inputs in rising order, or is empty for none or all of them.
+#[inline(never)]
 fn lists_inputs(list: &[[u8; 2]], count: usize, inputs: usize) -> bool {
     let mut least = 0;
-    let rising = list
-        .iter()
-        .map(u16::decode)
-        .all(|input| core::mem::replace(&mut least, usize::from(input) + 1) <= usize::from(input));
+    let rising = entries::<u16>(list)
+        .map(usize::from)
+        .all(|input| core::mem::replace(&mut least, input + 1) <= input);
     rising && least <= inputs && (count == list.len() || list.is_empty() && count == inputs)
 }
 
@@ -164,6 +169,7 @@ impl<'a, A: Arithmetic> Scorer<'a, A, Encoded> {
         let is_winnow = head.kind == Kind::Winnow;
         let start = if is_winnow { (head.bias as i32).unsigned_abs() } else { 0 };
         let reach = (0..bits + rules.len())
+            .inspect(|_| keep_rolled())
             .fold(start, |sum, bit| sum.saturating_add(self.weights.get(bit).unsigned_abs()));
         let rule_is_sound = |(index, rule): (usize, Rule)| {
             rule.input() < inputs
@@ -178,7 +184,7 @@ impl<'a, A: Arithmetic> Scorer<'a, A, Encoded> {
             && lists_inputs(optional, optional.len(), inputs)
             && lists_inputs(self.term_inputs, self.terms.len(), inputs)
             && lists_inputs(bit_inputs, bits, inputs)
-            && self.terms.iter().map(A::Term::decode).all(A::is_valid)
-            && rules.iter().map(Rule::decode).enumerate().all(rule_is_sound)
+            && entries(self.terms).all(A::is_valid)
+            && entries(rules).enumerate().all(rule_is_sound)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::storage::{Native, Storage, each, record};
+use crate::storage::{Native, Storage, each, keep_rolled, record};
 use crate::{Features, FloatHead, InputError, Scorer, Verdict, Weights};
 
 /// Adds `weight * (reading - centre)` to the score. Subtracting first keeps the precision of a
@@ -52,12 +52,14 @@ pub(crate) fn dot<S: Storage>(bias: f32, terms: &[S::Of<Term>], readings: &[f32]
     while let (Some((eight, later_terms)), Some((xs, later_readings))) =
         (terms.split_first_chunk::<8>(), readings.split_first_chunk::<8>())
     {
+        keep_rolled();
         for (term, &x) in eight.iter().zip(xs) {
             z += S::read::<Term>(term).apply(x);
         }
         (terms, readings) = (later_terms, later_readings);
     }
     for (term, &x) in terms.iter().zip(readings) {
+        keep_rolled();
         z += S::read::<Term>(term).apply(x);
     }
     z

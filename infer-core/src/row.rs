@@ -1,6 +1,6 @@
 //! The forms in which a caller can hold one row of readings.
 
-use crate::storage::{Storage, each};
+use crate::storage::{Encoded, Storage, Weight, each};
 use crate::{InputError, soft, winnow};
 
 /// One row of readings: a slice of `f32`, `i16` or `i32`, [`Packed`] words or [`SetBits`].
@@ -8,6 +8,8 @@ use crate::{InputError, soft, winnow};
 pub trait Row {
     /// Whether a reading can be NaN or infinite.
     const NEEDS_CHECK: bool = false;
+    /// Whether listing the set bits is cheap, and testing one is not.
+    const IS_LIST: bool = false;
 
     /// Checks the row's shape against a model's input count, and whether all those are bits.
     fn fits(&self, inputs: usize, binary: bool) -> Result<(), InputError>;
@@ -21,9 +23,9 @@ pub trait Row {
         None
     }
 
-    /// The reading of `input`, where it is held as an `i16`.
+    /// The whole row, where it is held as `i16`.
     #[inline(always)]
-    fn short(&self, _input: usize) -> Option<i16> {
+    fn shorts(&self) -> Option<&[i16]> {
         None
     }
 
@@ -35,14 +37,27 @@ pub trait Row {
 
     /// Calls `visit` on each set bit among the first `count`.
     #[inline(always)]
-    fn each_set<S: Storage>(&self, count: usize, mut visit: impl FnMut(usize)) {
-        (0..count).filter(|&input| self.is_set(input)).for_each(&mut visit);
+    fn each_set(&self, count: usize, mut visit: impl FnMut(usize)) {
+        each::<Encoded>(
+            count,
+            #[inline(always)]
+            |input| {
+                if self.is_set(input) {
+                    visit(input);
+                }
+            },
+        );
     }
 
-    /// The summed weights of the set bits, where the row has a faster way than visiting them.
+    /// `sum` plus the weights of the set bits, given a weight for each input.
     #[inline(always)]
-    fn bit_sum(&self) -> Option<i32> {
-        None
+    fn bit_sum<S: Storage, W: Weight>(&self, mut sum: i32, weights: &[S::Of<W>]) -> i32 {
+        self.each_set(
+            weights.len(),
+            #[inline(always)]
+            |bit| sum = sum.wrapping_add(S::weight::<W>(weights, bit)),
+        );
+        sum
     }
 }
 
@@ -92,12 +107,12 @@ impl Row for [i16] {
 
     #[inline(always)]
     fn reading(&self, input: usize) -> f32 {
-        soft::to_f32(self.short(input).unwrap_or(0).into(), 0)
+        soft::to_f32(self.get(input).copied().unwrap_or(0).into(), 0)
     }
 
     #[inline(always)]
-    fn short(&self, input: usize) -> Option<i16> {
-        self.get(input).copied()
+    fn shorts(&self) -> Option<&[i16]> {
+        Some(self)
     }
 }
 
@@ -139,22 +154,16 @@ impl Row for Packed<'_> {
     }
 
     #[inline(always)]
-    fn each_set<S: Storage>(&self, count: usize, mut visit: impl FnMut(usize)) {
-        each::<S>(
-            self.0.len(),
-            #[inline(always)]
-            |index| {
-                winnow::each_one(
-                    self.0.get(index).copied().unwrap_or(0),
-                    #[inline(always)]
-                    |bit| {
-                        if index * 32 + bit < count {
-                            visit(index * 32 + bit);
-                        }
-                    },
-                );
-            },
-        );
+    fn each_set(&self, count: usize, mut visit: impl FnMut(usize)) {
+        for (&word, first) in self.0.iter().zip((0..count).step_by(32)) {
+            let used = u32::MAX >> (first + 32).saturating_sub(count);
+            winnow::each_one(word & used, |bit| visit(first + bit));
+        }
+    }
+
+    #[inline(always)]
+    fn bit_sum<S: Storage, W: Weight>(&self, sum: i32, weights: &[S::Of<W>]) -> i32 {
+        winnow::sum::<S, W>(sum, self.0, weights)
     }
 }
 
@@ -164,6 +173,8 @@ impl Row for Packed<'_> {
 pub struct SetBits<'a>(pub &'a [u16]);
 
 impl Row for SetBits<'_> {
+    const IS_LIST: bool = true;
+
     #[inline]
     fn fits(&self, inputs: usize, binary: bool) -> Result<(), InputError> {
         match self.0.last() {
@@ -180,7 +191,7 @@ impl Row for SetBits<'_> {
     }
 
     #[inline(always)]
-    fn each_set<S: Storage>(&self, count: usize, visit: impl FnMut(usize)) {
+    fn each_set(&self, count: usize, visit: impl FnMut(usize)) {
         let set = self.0.iter().map(|&input| usize::from(input));
         set.filter(|&input| input < count).for_each(visit);
     }

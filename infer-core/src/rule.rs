@@ -83,11 +83,13 @@ impl Rule {
     /// Whether `reading` passes this one condition; see [`Test`] for NaN.
     #[inline(always)]
     pub const fn holds(self, reading: f32) -> bool {
+        // Against a positive cut, the bits as they are already fall on the right side.
+        let rank = if self.cut_rank > 0 { reading.to_bits() as i32 } else { soft::rank(reading) };
         let outcome = if !soft::is_finite(reading) {
             MISSING
-        } else if soft::rank(reading) > self.cut_rank {
+        } else if rank > self.cut_rank {
             ABOVE
-        } else if soft::rank(reading) < self.cut_rank {
+        } else if rank < self.cut_rank {
             BELOW
         } else {
             EQUAL

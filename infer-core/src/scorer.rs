@@ -2,7 +2,7 @@
 
 use crate::features::input_of;
 use crate::format::Head;
-use crate::storage::{Encoded, Native, Record, Storage};
+use crate::storage::{Encoded, Native, Record, Storage, Weight};
 use crate::{Features, Fixed, Float, InputError, Link, Packed, Row};
 
 /// A float model borrowed from a `model.bin`. Start with [`Model::load`].
@@ -47,8 +47,8 @@ impl<S: Storage> Weights<'_, S> {
     #[inline(always)]
     pub fn get(&self, bit: usize) -> i32 {
         match self {
-            Self::Narrow(weights) => S::get::<i16>(weights, bit).unwrap_or(0).into(),
-            Self::Wide(weights) => S::get::<i32>(weights, bit).unwrap_or(0),
+            Self::Narrow(weights) => S::weight::<i16>(weights, bit),
+            Self::Wide(weights) => S::weight::<i32>(weights, bit),
         }
     }
 }
@@ -141,19 +141,26 @@ impl<A: Arithmetic, S: Storage> Scorer<'_, A, S> {
     /// The exact sum of the weights of the bits that `row` sets, on top of `start`.
     #[inline(always)]
     pub(crate) fn weight_sum<R: Row + ?Sized>(&self, start: i32, row: &R) -> i32 {
-        let mut sum = start;
-        match row.bit_sum() {
-            Some(bits) => sum = sum.wrapping_add(bits),
-            None => self.features.each_bit(
-                row,
-                #[inline(always)]
-                |bit| sum = sum.wrapping_add(self.weights.get(bit)),
-            ),
+        match self.weights {
+            Weights::Narrow(weights) => self.sum_of::<i16, R>(weights, start, row),
+            Weights::Wide(weights) => self.sum_of::<i32, R>(weights, start, row),
         }
-        self.features.each_rule(
+    }
+
+    #[inline(always)]
+    fn sum_of<W: Weight, R: Row + ?Sized>(
+        &self,
+        weights: &[S::Of<W>],
+        mut sum: i32,
+        row: &R,
+    ) -> i32 {
+        if self.features.weighs_every_input() {
+            sum = row.bit_sum::<S, W>(sum, weights.get(..self.features.bits).unwrap_or(&[]));
+        }
+        self.features.each_listed(
             row,
             #[inline(always)]
-            |bit| sum = sum.wrapping_add(self.weights.get(bit)),
+            |bit| sum = sum.wrapping_add(S::weight::<W>(weights, bit)),
         );
         sum
     }

@@ -50,14 +50,13 @@ impl<A: Arithmetic> Scorer<'_, A, Encoded> {
     /// A checksum of the class, score and probability that this machine gives on eight probe
     /// rows. [`Scorer::accept`] compares it with the trainer's.
     pub fn digest(&self) -> u32 {
-        let mut digest = format::CRC.digest();
-        for number in 0..PROBES {
+        let mut answers = [[[0; 4]; 3]; PROBES as usize];
+        for (answer, number) in answers.iter_mut().zip(0..) {
             let verdict = self.predict_row(&Probe { model: self, number });
             let (positive, score, probability) = verdict.map_or((false, 0.0, 0.0), Outcome::parts);
-            for word in [positive.into(), score.to_bits(), probability.to_bits()] {
-                digest.update(&word.to_le_bytes());
-            }
+            *answer =
+                [positive.into(), score.to_bits(), probability.to_bits()].map(u32::to_le_bytes);
         }
-        digest.finalize()
+        format::checksum(answers.as_flattened().as_flattened())
     }
 }

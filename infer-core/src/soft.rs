@@ -17,8 +17,9 @@ pub(crate) const fn is_nan(x: f32) -> bool {
 /// An integer that orders as `x` does. Both zeros give 0; NaN lies beyond the infinities.
 #[inline(always)]
 pub(crate) const fn rank(x: f32) -> i32 {
-    let magnitude = (x.to_bits() & !SIGN) as i32;
-    if x.to_bits() & SIGN == 0 { magnitude } else { -magnitude }
+    // Masking the sign off would let LLVM turn a test for 0 back into a soft-float comparison.
+    let negative = x.to_bits() as i32 >> 31;
+    ((x.to_bits() ^ negative as u32 >> 1) as i32).wrapping_sub(negative)
 }
 
 /// `value / 2^shift`, rounded to nearest even, for a `shift` of −96 to 126.
@@ -42,11 +43,11 @@ pub(crate) const fn to_f32(value: i32, shift: i32) -> f32 {
 #[inline(always)]
 pub(crate) const fn to_scaled(x: f32, scale: i8) -> Option<i32> {
     let bits = x.to_bits();
-    let shift = 156 - scale as i32 - (bits << 1 >> 24) as i32;
-    if shift as u32 >= 32 {
-        return if shift < 0 { None } else { Some(0) };
+    let shift = 158 - scale as i32 - (bits << 1 >> 24) as i32;
+    if shift < 2 {
+        return None;
     }
-    let magnitude = ((bits << 8 | SIGN) >> 2 >> shift) as i32;
+    let magnitude = (bits << 8 | SIGN).unbounded_shr(shift as u32) as i32;
     Some(if bits & SIGN == 0 { magnitude } else { -magnitude })
 }
 

@@ -35,6 +35,12 @@ record!(u16, 2, u16::from_le_bytes);
 record!(i16, 2, i16::from_le_bytes);
 record!(i32, 4, i32::from_le_bytes);
 
+/// The integer types that weights are stored in.
+pub trait Weight: Record + Into<i32> {}
+
+impl Weight for i16 {}
+impl Weight for i32 {}
+
 /// How table entries are held.
 pub trait Storage {
     /// Tables up to this long become straight-line code.
@@ -48,6 +54,12 @@ pub trait Storage {
     #[inline(always)]
     fn get<T: Record>(table: &[Self::Of<T>], index: usize) -> Option<T> {
         Some(Self::read(table.get(index)?))
+    }
+
+    /// The weight at `index`; 0 past the end.
+    #[inline(always)]
+    fn weight<W: Weight>(table: &[Self::Of<W>], index: usize) -> i32 {
+        Self::get::<W>(table, index).map_or(0, W::into)
     }
 }
 
@@ -109,9 +121,19 @@ pub(crate) fn walk<S: Storage, E>(
         }
     }
     while next < len {
+        keep_rolled();
         next += 1 + visit(next)?;
     }
     Ok(())
+}
+
+/// Stops the compiler from making four copies of the loop that calls this, which on these cores
+/// costs flash and registers and saves next to nothing. It takes no instruction.
+#[inline(always)]
+pub(crate) fn keep_rolled() {
+    if cfg!(target_os = "none") {
+        core::hint::black_box(());
+    }
 }
 
 /// Calls `visit` on every index below `len`, unrolled where the storage allows.

@@ -1,15 +1,59 @@
 //! Integer sums over packed bits.
 
-use crate::storage::{Native, Storage, each};
+use core::convert::Infallible;
+use core::num::NonZero;
+
+use crate::storage::{Native, Storage, Weight, each, keep_rolled, walk};
 use crate::{Arithmetic, Baked, InputError, Packed, Row, Weights};
+
+/// Whether that takes one instruction, as it does from Cortex-M3 up.
+const COUNTS_LEADING_ZEROS: bool = cfg!(all(target_arch = "arm", target_has_atomic = "32"));
 
 /// Calls `visit` with the position of each set bit of `word`, lowest first.
 #[inline(always)]
 pub(crate) fn each_one(mut word: u32, mut visit: impl FnMut(usize)) {
-    while word != 0 {
-        visit(word.trailing_zeros() as usize);
+    if COUNTS_LEADING_ZEROS && word != 0 {
+        word = word.reverse_bits();
+        while let Some(left) = NonZero::new(word) {
+            keep_rolled();
+            visit(left.leading_zeros() as usize);
+            word &= u32::MAX >> 1 >> left.leading_zeros();
+        }
+    }
+    while let Some(left) = NonZero::new(word) {
+        keep_rolled();
+        visit(left.trailing_zeros() as usize);
         word &= word - 1;
     }
+}
+
+/// `start` plus the weights of the set bits. Bits that have no weight are ignored.
+#[inline(always)]
+pub(crate) fn sum<S: Storage, W: Weight>(start: i32, words: &[u32], weights: &[S::Of<W>]) -> i32 {
+    let (whole, last) = weights.as_chunks::<32>();
+    let mut sum = start;
+    let mut add = |word: u32, weights: &[S::Of<W>]| {
+        each_one(
+            word,
+            #[inline(always)]
+            |bit| sum = sum.wrapping_add(S::weight::<W>(weights, bit)),
+        );
+    };
+    let Ok(()) = walk::<S, Infallible>(
+        whole.len().min(words.len()),
+        COUNTS_LEADING_ZEROS,
+        #[inline(always)]
+        |index| {
+            if let (Some(&word), Some(weights)) = (words.get(index), whole.get(index)) {
+                add(word, weights);
+            }
+            Ok(0)
+        },
+    );
+    if let (Some(&word), [_, ..]) = (words.get(whole.len()), last) {
+        add(word, last);
+    }
+    sum
 }
 
 /// A Winnow model on `32 * WORDS` bits, for weights that you bring yourself.
@@ -38,13 +82,7 @@ impl<const WORDS: usize> Winnow<WORDS> {
     /// The summed weights of the set bits.
     #[inline(always)]
     pub fn sum(&self, words: &[u32; WORDS]) -> i32 {
-        let (weights, mut sum) = (self.weights.as_flattened(), 0i32);
-        Packed(words).each_set::<Native<WORDS>>(
-            weights.len(),
-            #[inline(always)]
-            |bit| sum = sum.wrapping_add(weights.get(bit).copied().unwrap_or(0)),
-        );
-        sum
+        sum::<Native<WORDS>, i32>(0, words, self.weights.as_flattened())
     }
 
     /// Whether the sum is above the threshold.
@@ -109,14 +147,13 @@ impl<const BITS: usize, const LEN: usize> Row for Tabled<'_, BITS, LEN> {
     }
 
     #[inline(always)]
-    fn each_set<S: Storage>(&self, count: usize, visit: impl FnMut(usize)) {
-        self.1.each_set::<S>(count, visit);
+    fn is_set(&self, input: usize) -> bool {
+        self.1.is_set(input)
     }
 
     #[inline(always)]
-    fn bit_sum(&self) -> Option<i32> {
+    fn bit_sum<S: Storage, W: Weight>(&self, mut sum: i32, _: &[S::Of<W>]) -> i32 {
         let per_word = Tables::<BITS, LEN>::PER_WORD;
-        let mut sum = 0i32;
         for (word, tables) in self.1.0.iter().zip(self.0.0.chunks_exact(per_word << BITS)) {
             each::<Native<32>>(
                 per_word,
@@ -128,6 +165,6 @@ impl<const BITS: usize, const LEN: usize> Row for Tabled<'_, BITS, LEN> {
                 },
             );
         }
-        Some(sum)
+        sum
     }
 }

@@ -12,7 +12,8 @@ fn estimates(model: &Value) -> Vec<f64> {
 
 #[test]
 fn the_mroz_table_matches_statsmodels_and_r() {
-    let expected = &serde_json::from_str::<Value>(&text("data/probit-tables.json")).unwrap()["mroz"];
+    let expected =
+        &serde_json::from_str::<Value>(&text("data/probit-tables.json")).unwrap()["mroz"];
     let model = Folder::new().fit(&format!("@data/mroz.csv --target inlf {PLAIN}"));
     assert!((number(&model["log_likelihood"]) - number(&expected["log_likelihood"])).abs() < 1e-3);
     for (at, line) in expected["coefficients"].as_array().unwrap().iter().enumerate() {
@@ -36,18 +37,29 @@ fn awkward_labels_and_scales_give_the_same_fit() {
         ("strong", "", [0.03013, 0.97691]),
     ] {
         let found = estimates(&folder.fit(&format!("@data/awkward/{file}.csv {flags} {PLAIN}")));
-        assert!(found.len() == 2 && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5), "{file}: {found:?}");
+        assert!(
+            found.len() == 2 && found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-5),
+            "{file}: {found:?}"
+        );
     }
     for flags in ["", PLAIN, "--model probit --arithmetic fixed"] {
         let [base, large, small] = ["base", "scale1e12", "scale1em12"].map(|file| {
             folder.fit(&format!("@data/awkward/{file}.csv {flags}"));
             folder.probabilities(&format!("@data/awkward/{file}.csv"))
         });
-        assert!((0..200).all(|row| (base[row] - large[row]).abs().max((base[row] - small[row]).abs()) < 2e-5), "{flags}");
+        assert!(
+            (0..200).all(
+                |row| (base[row] - large[row]).abs().max((base[row] - small[row]).abs()) < 2e-5
+            ),
+            "{flags}"
+        );
     }
     assert_eq!(folder.fit(&format!("@data/awkward/sumcol.csv {PLAIN}"))["redundant"][0], "s");
     let blank = folder.fit("@data/awkward/nan.csv --holdout 0");
-    assert_eq!((number(&blank["train"]["rows"]), number(&blank["data"]["missing"][0][1])), (200.0, 1.0));
+    assert_eq!(
+        (number(&blank["train"]["rows"]), number(&blank["data"]["missing"][0][1])),
+        (200.0, 1.0)
+    );
 }
 
 #[test]
@@ -73,12 +85,21 @@ fn separation_is_finite_by_default_and_diagnosed_without_a_penalty() {
         ("data/awkward/wide.csv", "separated by"),
         ("trainer/builtin/kidney.csv --target died", "separated by"),
     ] {
-        assert!(estimates(&folder.fit(&format!("@{file} --model probit"))).iter().all(|x| x.abs() < 100.0));
+        assert!(
+            estimates(&folder.fit(&format!("@{file} --model probit")))
+                .iter()
+                .all(|x| x.abs() < 100.0)
+        );
         let before = folder.read("m.bin");
         folder.refuses(&format!("fit @{file} {PLAIN} --out m.bin"), &["separated", by]);
         assert_eq!(folder.read("m.bin"), before);
     }
-    assert!(folder.run("fit @data/awkward/perfect.csv --out m.bin").err.contains("\"x\" alone predicts"));
+    assert!(
+        folder
+            .run("fit @data/awkward/perfect.csv --out m.bin")
+            .err
+            .contains("\"x\" alone predicts")
+    );
 }
 
 #[test]
@@ -87,7 +108,9 @@ fn default_winnow_learns_a_protective_bit_and_an_all_zero_positive_row() {
     let model = folder.fit("d.csv --model winnow --rules off");
     assert_eq!(number(&model["test"]["accuracy"]), 1.0);
     assert!(model["winnowed"].as_array().unwrap().len() >= 6);
-    assert!(infer_core::Model::load(&folder.bare()).unwrap().predict(&[0.0; 12]).unwrap().is_positive());
+    assert!(
+        infer_core::Model::load(&folder.bare()).unwrap().predict(&[0.0; 12]).unwrap().is_positive()
+    );
 }
 
 #[test]
@@ -101,7 +124,10 @@ fn rules_find_an_interaction_and_respect_any_size() {
     for kind in ["probit", "winnow", "probit --arithmetic fixed"] {
         for (most, least_accuracy) in [(75, 0.7), (256, 0.93)] {
             let model = folder.fit(&format!("d.csv --model {kind} --max-bytes {most}"));
-            assert!(folder.bare().len() <= most && number(&model["test"]["accuracy"]) > least_accuracy, "{kind} {most}");
+            assert!(
+                folder.bare().len() <= most && number(&model["test"]["accuracy"]) > least_accuracy,
+                "{kind} {most}"
+            );
         }
     }
     folder.refuses("fit d.csv --max-bytes 20 --out m.bin", &["smallest possible"]);
@@ -115,32 +141,48 @@ fn rules_cost_under_half_a_point_on_linear_data_and_on_noise() {
             let mut random = Random::new(seed);
             let folder = Folder::with(csv(&random.probit(&weights, 300 << (seed % 3))));
             folder.write("t.csv", csv(&random.probit(&weights, 20_000)));
-            let accuracy = |flags| number(&folder.fit(&format!("d.csv --test t.csv {flags}"))["test"]["accuracy"]);
+            let accuracy = |flags| {
+                number(&folder.fit(&format!("d.csv --test t.csv {flags}"))["test"]["accuracy"])
+            };
             lost += (accuracy("--model probit --rules off") - accuracy("")) / 6.0;
         }
-        assert!(lost < 0.005, "{lost}");
+        assert!(lost < 0.005, "{weights:?} {lost}");
     }
 }
 
-#[test]
-fn a_false_alarm_budget_is_kept_and_recall_stays_near_the_best() {
+/// Over 200 data sets, how many break a promise of 1% errors in one class, and the mean share of
+/// the other class that is got right. The promised class is standard normal, and the other lies 3 off.
+fn promises(flag: &str, of_positives: bool) -> (usize, f64) {
     let tail = |z: f64| 0.5 * libm::erfc(z / 2f64.sqrt());
-    let (mut broken, mut recall) = (0, 0.0);
+    let (mut broken, mut right) = (0, 0.0);
     for seed in 0..200 {
-        // Negatives are standard normal, and positives lie 3 higher.
         let mut random = Random::new(seed);
-        let folder = Folder::with(csv(&(0..3600).map(|row| (vec![random.normal() + 3.0 * f32::from(row % 6 == 0)], row % 6 == 0)).collect()));
-        let model = folder.fit("d.csv --model probit --penalty none --holdout 0 --false-alarm 0.01");
+        let row = |is_other| {
+            (vec![random.normal() + 3.0 * f32::from(is_other)], is_other != of_positives)
+        };
+        let folder = Folder::with(csv(&(0..3600).map(|row| row % 6 == 0).map(row).collect()));
+        let model = folder.fit(&format!("d.csv {PLAIN} {flag}"));
         let cut = (number(&model["threshold"]) - estimates(&model)[0]) / estimates(&model)[1];
         broken += usize::from(tail(cut) > 0.01);
-        recall += tail(cut - 3.0) / 200.0;
+        right += tail(cut - 3.0) / 200.0;
     }
-    // 1,000 calibration negatives allow four errors: a rate of 0.5%, at which recall is 0.66.
-    assert!(broken <= 12 && recall > 0.63, "{broken} {recall}");
+    (broken, right)
+}
+
+#[test]
+fn a_promise_is_kept_and_the_other_class_stays_near_the_best() {
+    for (broken, right) in
+        [promises("--false-alarm 0.01", false), promises("--min-recall 0.99", true)]
+    {
+        // 1,000 calibration rows allow four errors: a rate of 0.5%, at which the other gets 0.66.
+        assert!(broken <= 12 && right > 0.63, "{broken} {right}");
+    }
     let folder = Folder::new();
     folder.refuses("fit @data/mroz.csv --target inlf --false-alarm 0.01 --out m.bin", &["299"]);
     for flags in ["--model winnow", "--model probit --arithmetic fixed"] {
-        assert!(number(&folder.fit(&format!("@data/pump.csv --target fault --min-recall 0.9 {flags}"))["test"]["recall"]) > 0.88);
+        let model =
+            folder.fit(&format!("@data/pump.csv --target fault --false-alarm 0.01 {flags}"));
+        assert!((0.002..0.01).contains(&number(&model["test"]["false_alarm_rate"])), "{flags}");
     }
 }
 
@@ -149,7 +191,8 @@ fn the_bytes_depend_on_neither_threads_nor_memory() {
     let folder = Folder::with(csv(&Random::new(5).probit(&[1.0, -0.5, 0.2, 0.0], 60_000)));
     for flags in ["", PLAIN, "--classic --epochs 2"] {
         let fit = |threads: &str, memory: &str| {
-            let mut command = folder.command(&format!("fit d.csv --out m.bin --memory {memory} {flags}"));
+            let mut command =
+                folder.command(&format!("fit d.csv --out m.bin --memory {memory} {flags}"));
             assert!(command.env("RAYON_NUM_THREADS", threads).output().unwrap().status.success());
             folder.read("m.bin")
         };
@@ -160,12 +203,22 @@ fn the_bytes_depend_on_neither_threads_nor_memory() {
 #[test]
 fn held_out_rows_influence_nothing() {
     let pump = text("data/pump.csv");
-    let tamper = |(line, row): (usize, &str)| if line > 16_000 { format!("{},run,8388000,1,9,9,{}\n", &row[..10], line % 2) } else { format!("{row}\n") };
-    let [honest, tampered] = [pump.clone(), pump.lines().enumerate().map(tamper).collect()].map(|data| {
-        let folder = Folder::with(data);
-        let facts = &folder.fit("d.csv --target fault")["data"];
-        assert_eq!((number(&facts["rows"]), facts["holdout"]["latest"].as_str()), (20_000.0, Some("ts")));
-        folder.read("m.bin")
-    });
+    let tamper = |(line, row): (usize, &str)| {
+        if line > 16_000 {
+            format!("{},run,8388000,1,9,9,{}\n", &row[..10], line % 2)
+        } else {
+            format!("{row}\n")
+        }
+    };
+    let [honest, tampered] =
+        [pump.clone(), pump.lines().enumerate().map(tamper).collect()].map(|data| {
+            let folder = Folder::with(data);
+            let facts = &folder.fit("d.csv --target fault")["data"];
+            assert_eq!(
+                (number(&facts["rows"]), facts["holdout"]["latest"].as_str()),
+                (20_000.0, Some("ts"))
+            );
+            folder.read("m.bin")
+        });
     assert!(honest == tampered);
 }

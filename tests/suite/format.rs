@@ -21,12 +21,22 @@ fn with_section(file: &[u8], section: &[u8]) -> Vec<u8> {
 fn version_1_files_load_whole_and_give_their_recorded_answers() {
     let (folder, list) = (Folder::new(), text("tests/frozen/list.txt"));
     for line in list.lines().filter(|line| !line.starts_with('#')) {
-        let [name, rows, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let [name, rows, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
         let path = format!("@tests/frozen/{name}.bin");
-        assert_eq!(folder.ok(&format!("predict {path} @tests/frozen/{rows} --explain")), text(&format!("tests/frozen/{name}.expected")), "{name}");
+        assert_eq!(
+            folder.ok(&format!("predict {path} @tests/frozen/{rows} --explain")),
+            text(&format!("tests/frozen/{name}.expected")),
+            "{name}"
+        );
         let (summary, bytes) = (folder.json(&format!("inspect {path}")), frozen(name));
         let fingerprint = summary["fingerprint"].as_u64().unwrap() as u32;
-        assert!(Model::accept(&bytes, fingerprint).is_ok() != FixedModel::accept(&bytes, fingerprint).is_ok(), "{name}");
+        assert!(
+            Model::accept(&bytes, fingerprint).is_ok()
+                != FixedModel::accept(&bytes, fingerprint).is_ok(),
+            "{name}"
+        );
         if !summary["rows_learned"].is_null() {
             folder.ok(&format!("learn {path} @tests/frozen/{rows} --out learned.bin"));
         }
@@ -41,7 +51,12 @@ fn every_bit_flip_and_truncation_is_refused() {
         assert!(Model::load(&bytes).is_err(), "bit {bit}");
         bytes[bit / 8] ^= 1 << (bit % 8);
     }
-    assert!((0..bytes.len()).all(|length| matches!(Model::load(&bytes[..length]), Err(LoadError::Truncated { .. }))));
+    assert!(
+        (0..bytes.len()).all(|length| matches!(
+            Model::load(&bytes[..length]),
+            Err(LoadError::Truncated { .. })
+        ))
+    );
     assert_eq!(Model::load(&[0xff; 256]).err(), Some(LoadError::NotAModel));
     assert_eq!(FixedModel::load(&bytes).err(), Some(LoadError::WrongArithmetic));
     bytes[4] = 2;
@@ -61,7 +76,8 @@ fn a_valid_checksum_does_not_excuse_impossible_contents() {
         (tag::TERM_INPUTS, 0, &[0xff, 0]),
         (tag::OPTIONAL, 0, &[0xff, 0]),
     ] {
-        let (_, span) = format::sections(&good).flatten().find(|section| section.0 == wanted).unwrap();
+        let (_, span) =
+            format::sections(&good).flatten().find(|section| section.0 == wanted).unwrap();
         let mut bytes = good.clone();
         bytes[span.start + offset..][..bad.len()].copy_from_slice(bad);
         format::seal(&mut bytes);
@@ -75,7 +91,10 @@ fn an_unknown_section_loads_only_if_it_is_skippable() {
     let (good, folder) = (frozen("probit-rules"), Folder::new());
     let skippable = with_section(&good, &[200, 2, 1, 2]);
     assert_eq!(Model::load(&skippable).unwrap().digest(), Model::load(&good).unwrap().digest());
-    assert_eq!(Model::load(&with_section(&good, &[100, 2, 1, 2])).err(), Some(LoadError::UnknownSection { tag: 100 }));
+    assert_eq!(
+        Model::load(&with_section(&good, &[100, 2, 1, 2])).err(),
+        Some(LoadError::UnknownSection { tag: 100 })
+    );
     folder.write("m.bin", skippable);
     assert!(folder.ok("inspect m.bin").contains("vib"));
 }
@@ -85,6 +104,9 @@ fn a_model_loads_at_every_alignment_and_with_padding() {
     let good = frozen("probit-rules");
     for offset in 0..8 {
         let flash = [&vec![0; offset][..], &good, &[0xff; 30]].concat();
-        assert_eq!(Model::load(&flash[offset..]).unwrap().digest(), Model::load(&good).unwrap().digest());
+        assert_eq!(
+            Model::load(&flash[offset..]).unwrap().digest(),
+            Model::load(&good).unwrap().digest()
+        );
     }
 }

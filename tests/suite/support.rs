@@ -52,7 +52,8 @@ impl Folder {
 
     pub fn run(&self, line: &str) -> Output {
         let output = self.command(line).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Output { status: output.status.code().unwrap(), out, err }
     }
 
@@ -79,7 +80,8 @@ impl Folder {
 
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
-        serde_json::from_str::<Value>(&self.ok(&format!("{line} --json"))).unwrap()["models"][0].take()
+        serde_json::from_str::<Value>(&self.ok(&format!("{line} --json"))).unwrap()["models"][0]
+            .take()
     }
 
     /// `m.bin` as `export --bin` writes it.
@@ -90,7 +92,11 @@ impl Folder {
 
     pub fn probabilities(&self, data: &str) -> Vec<f64> {
         let lines = self.ok(&format!("predict m.bin {data}"));
-        lines.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect()
+        lines
+            .lines()
+            .skip(1)
+            .map(|line| line.rsplit(',').next().unwrap().parse().unwrap())
+            .collect()
     }
 }
 
@@ -128,7 +134,13 @@ impl Random {
     }
 
     /// Rows of bits, labelled by `truth` and then flipped with chance `noise`.
-    pub fn bits(&mut self, (count, share): (usize, f64), rows: usize, noise: f64, truth: impl Fn(&[f32]) -> bool) -> Rows {
+    pub fn bits(
+        &mut self,
+        (count, share): (usize, f64),
+        rows: usize,
+        noise: f64,
+        truth: impl Fn(&[f32]) -> bool,
+    ) -> Rows {
         let row = |_| {
             let x: Vec<f32> = (0..count).map(|_| u8::from(self.chance(share)).into()).collect();
             let label = truth(&x) != self.chance(noise);
@@ -144,10 +156,14 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
 
 pub fn csv(rows: &Rows) -> String {
     let header: String = (0..rows[0].0.len()).map(|at| format!("x{at},")).collect();
-    let line = |(x, label): &(Vec<f32>, bool)| x.iter().map(|x| format!("{x},")).collect::<String>() + ["0\n", "1\n"][usize::from(*label)];
+    let line = |(x, label): &(Vec<f32>, bool)| {
+        x.iter().map(|x| format!("{x},")).collect::<String>() + ["0\n", "1\n"][usize::from(*label)]
+    };
     header + "label\n" + &rows.iter().map(line).collect::<String>()
 }
 
 pub fn packed(bits: &[f32]) -> Vec<u32> {
-    bits.chunks(32).map(|word| word.iter().rev().fold(0, |word, &bit| word << 1 | bit as u32)).collect()
+    bits.chunks(32)
+        .map(|word| word.iter().rev().fold(0, |word, &bit| word << 1 | bit as u32))
+        .collect()
 }

@@ -14,7 +14,11 @@ fn fitted(data: &str, flags: &str) -> Vec<u8> {
 
 fn pump(skip: usize) -> String {
     let all = text("data/pump.csv");
-    all.lines().take(1).chain(all.lines().skip(1 + skip).take(2000)).map(|line| format!("{line}\n")).collect()
+    all.lines()
+        .take(1)
+        .chain(all.lines().skip(1 + skip).take(2000))
+        .map(|line| format!("{line}\n"))
+        .collect()
 }
 
 #[test]
@@ -23,11 +27,15 @@ fn only_a_model_with_the_same_inputs_and_a_passing_self_test_is_accepted() {
     let mut retrained = fitted(&pump(5000), "");
     assert!(Model::accept(&retrained, fingerprint).is_ok());
     let added = fitted(&pump(0), "--features ts,mode,adc,temp,vib,cur");
-    let others = [("vib,cur", "cur,vib"), ("vib", "shake"), ("boost", "turbo")].map(|(old, new)| fitted(&pump(0).replace(old, new), ""));
+    let others = [("vib,cur", "cur,vib"), ("vib", "shake"), ("boost", "turbo")]
+        .map(|(old, new)| fitted(&pump(0).replace(old, new), ""));
     for other in others.iter().chain([&added]) {
         assert_eq!(Model::accept(other, fingerprint).err(), Some(LoadError::WrongInputs));
     }
-    let (_, terms) = format::sections(&retrained).flatten().find(|section| section.0 == format::tag::TERMS).unwrap();
+    let (_, terms) = format::sections(&retrained)
+        .flatten()
+        .find(|section| section.0 == format::tag::TERMS)
+        .unwrap();
     retrained[terms.start + 5] ^= 1;
     format::seal(&mut retrained);
     assert_eq!(Model::accept(&retrained, fingerprint).err(), Some(LoadError::SelfTest));
@@ -105,7 +113,8 @@ fn a_power_cut_at_any_byte_leaves_the_old_model_or_the_new() {
         let new = Some(Model::load(model).unwrap().digest());
         for power in 0.. {
             let mut slots = Slots::new(Flash { power, ..flash.clone() }, fingerprint);
-            let (result, booted) = (install(&mut slots, model), slots.newest().map(|model| model.digest()));
+            let (result, booted) =
+                (install(&mut slots, model), slots.newest().map(|model| model.digest()));
             assert!(booted == new || booted == old && result.is_err(), "cut at {power}");
             if result.is_ok() {
                 (flash, old) = (slots.release(), new);
@@ -115,6 +124,9 @@ fn a_power_cut_at_any_byte_leaves_the_old_model_or_the_new() {
     }
     let mut slots = Slots::new(Flash { power: usize::MAX, ..flash }, fingerprint);
     assert_eq!(install(&mut slots, &[0; 300]), Err(UpdateError::TooLarge));
-    assert_eq!(install(&mut slots, &models[0][..50]), Err(UpdateError::Refused(LoadError::Checksum)));
+    assert_eq!(
+        install(&mut slots, &models[0][..50]),
+        Err(UpdateError::Refused(LoadError::Checksum))
+    );
     assert_eq!(slots.newest().map(|model| model.digest()), old);
 }

@@ -9,9 +9,9 @@
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
+use infer_core::{Arithmetic, Fixed, Float, Learner, LoadError, Model, Outcome, Scorer};
 #[cfg(target_arch = "riscv32")]
 use riscv_rt::entry;
-use infer_core::{Arithmetic, Fixed, Float, Learner, LoadError, Model, Outcome, Scorer};
 use semihosting::{fs::File, io::Read, println, process};
 
 /// The micro:bit has 16 KiB of RAM.
@@ -35,7 +35,10 @@ fn word(file: &mut File) -> Option<u32> {
 fn each_row(inputs: usize, mut visit: impl FnMut(&[f32], bool, [u32; 3])) {
     let mut file = File::open(c"rows.bin").expect("rows.bin");
     let readings = &mut [0.0; MOST_INPUTS][..inputs];
-    while readings.iter_mut().all(|x| word(&mut file).map(|bits| *x = f32::from_bits(bits)).is_some()) {
+    while readings
+        .iter_mut()
+        .all(|x| word(&mut file).map(|bits| *x = f32::from_bits(bits)).is_some())
+    {
         let [label, expected @ ..] = [(); 4].map(|()| word(&mut file).expect("a whole row"));
         visit(readings, label != 0, expected);
     }
@@ -47,7 +50,8 @@ fn replay<A: Arithmetic>(bytes: &mut [u8]) {
     let (inputs, mut rows) = (model.features.inputs, 0);
     each_row(inputs, |readings, _, expected| {
         let answer = model.predict(readings).map(Outcome::parts);
-        let bits = answer.map_or([2, 0, 0], |(class, z, p)| [class.into(), z.to_bits(), p.to_bits()]);
+        let bits =
+            answer.map_or([2, 0, 0], |(class, z, p)| [class.into(), z.to_bits(), p.to_bits()]);
         assert_eq!(bits, expected, "row {rows}");
         rows += 1;
     });
@@ -58,7 +62,10 @@ fn replay<A: Arithmetic>(bytes: &mut [u8]) {
     each_row(inputs, |readings, label, _| _ = learner.learn(readings, label));
     for &byte in learner.save() {
         let mut host = [0];
-        assert!(expected.read_exact(&mut host).is_ok() && host == [byte], "the learned state differs");
+        assert!(
+            expected.read_exact(&mut host).is_ok() && host == [byte],
+            "the learned state differs"
+        );
     }
     println!("the learned state matches");
 }

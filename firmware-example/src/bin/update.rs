@@ -6,10 +6,10 @@
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
-#[cfg(target_arch = "riscv32")]
-use riscv_rt::entry;
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 use infer_core::{Model, slots::Slots};
+#[cfg(target_arch = "riscv32")]
+use riscv_rt::entry;
 use semihosting::{fs::File, io::Read, println, process};
 
 #[path = "../pump.rs"]
@@ -23,7 +23,8 @@ fn receive(mut on_chunk: impl FnMut(&[u8])) {
 }
 
 fn classify(updated: Option<Model>) {
-    let inputs = pump::Inputs { mode: pump::Mode::Run, adc: 8_388_660.0, temp: None, vib: 1.2, cur: 2040.0 };
+    let inputs =
+        pump::Inputs { mode: pump::Mode::Run, adc: 8_388_660.0, temp: None, vib: 1.2, cur: 2040.0 };
     let (source, verdict) = match updated {
         Some(model) => ("updated", model.predict(&inputs.readings())),
         None => ("baked", pump::predict(&inputs)),
@@ -36,7 +37,9 @@ fn main() -> ! {
     let mut inbox = heapless::Vec::<u8, 2048>::new();
     // A model too large for the inbox arrives cut short, and is refused for that.
     receive(|chunk| _ = inbox.extend_from_slice(chunk));
-    classify(Model::accept(&inbox, pump::FINGERPRINT).inspect_err(|why| println!("refused: {why}")).ok());
+    classify(
+        Model::accept(&inbox, pump::FINGERPRINT).inspect_err(|why| println!("refused: {why}")).ok(),
+    );
 
     let mut slots: Slots<_> = Slots::new(Flash([0xff; 4096]), pump::FINGERPRINT);
     classify(slots.newest());

@@ -6,7 +6,7 @@
 //! ```
 
 use super::{Learner, Lesson, Parts};
-use crate::storage::{Native, each};
+use crate::winnow::each_one;
 use crate::{Arithmetic, Row, soft};
 
 const RUNGS: usize = 129;
@@ -86,15 +86,13 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
     pub fn sum(&self, words: &[u32; WORDS]) -> i32 {
         let weight = |rung: u8| i32::from(self.ladder.get(usize::from(rung)).copied().unwrap_or(0));
         let mut sum = weight(self.bias as u8);
-        for ((word, used), rungs) in words.iter().zip(self.used).zip(&self.rungs) {
-            each::<Native<32>>(
-                32,
+        for ((word, used), rungs) in words.iter().zip(&self.used).zip(&self.rungs) {
+            each_one(
+                word & used,
                 #[inline(always)]
                 |bit| {
-                    if (word & used) >> bit & 1 != 0 {
-                        let rung = rungs.as_flattened().get(bit).copied().unwrap_or(0);
-                        sum = sum.wrapping_add(weight(rung));
-                    }
+                    sum = sum
+                        .wrapping_add(weight(rungs.as_flattened().get(bit).copied().unwrap_or(0)));
                 },
             );
         }
@@ -116,7 +114,7 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
     #[inline(always)]
     fn climb<const UP: bool>(&mut self, words: &[u32; WORDS]) {
         self.bias = step(self.bias, 1, UP);
-        for ((word, used), rungs) in words.iter().zip(self.used).zip(&mut self.rungs) {
+        for ((word, used), rungs) in words.iter().zip(&self.used).zip(&mut self.rungs) {
             for (nibble, four) in rungs.iter_mut().enumerate() {
                 // The product puts each of the nibble's bits at the foot of its own lane.
                 let chosen = (((word & used) >> (4 * nibble) & 15) * 0x0020_4081) & LANES;

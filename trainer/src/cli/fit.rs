@@ -21,6 +21,7 @@ pub struct Run {
     data: Dataset,
     test: Option<Stream>,
     models: Vec<Finished>,
+    giveaways: Vec<String>,
     /// Readings for the summary to classify.
     pub example: Option<Vec<f32>>,
 }
@@ -37,13 +38,7 @@ impl Run {
         let mut data = Dataset::read(reader, &Intake { holdout, ..intake.clone() })?;
         let test = test.map(|reader| Stream::new(reader, data.schema(), true, true)).transpose()?;
         let fits = fit::fit(&mut data, options).with_context(|| data.facts.file.clone())?;
-        if !fits.giveaways.is_empty() {
-            progress::note(format_args!(
-                "warning: {} alone predicts the label perfectly; if the device cannot know it in advance, leave it out with --ignore",
-                words::listed(fits.giveaways.iter().map(|name| words::quoted(name)), 5)
-            ));
-        }
-        Ok(Self { data, test, models: fits.models, example: None })
+        Ok(Self { data, test, models: fits.models, giveaways: fits.giveaways, example: None })
     }
 
     /// Measures the models as they were read back from the file's bytes.
@@ -157,7 +152,14 @@ pub fn run(args: &Fit) -> Result<()> {
         Some(path) => {
             let hints = args.reading.hints(intake.choices.target.clone());
             let test = args.test.as_ref().map(|path| Reader::open(path, &hints)).transpose()?;
-            vec![Run::new(Reader::open(path, &hints)?, test, &intake, &options)?]
+            let run = Run::new(Reader::open(path, &hints)?, test, &intake, &options)?;
+            if !run.giveaways.is_empty() {
+                progress::note(format_args!(
+                    "warning: {} alone predicts the label perfectly; if the device cannot know it in advance, leave it out with --ignore",
+                    words::listed(run.giveaways.iter().map(|name| words::quoted(name)), 5)
+                ));
+            }
+            vec![run]
         }
     };
 

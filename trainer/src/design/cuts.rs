@@ -91,6 +91,6 @@ mod tests {
         assert_eq!(roundest(-0.3, 0.2), 0.0);
         assert_eq!(roundest(8_388_619.0, 8_388_620.0), 8_388_619.0);
         assert_eq!(at_quantiles(&[1.0, 1.0, 1.0, 2.0], 15), [1.5]);
-        assert_eq!(at_quantiles(&[3.0; 9], 15), []);
+        assert!(at_quantiles(&[3.0; 9], 15).is_empty());
     }
 }

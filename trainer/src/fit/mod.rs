@@ -166,7 +166,10 @@ pub fn fit(data: &mut Dataset, options: &Options) -> Result<Fits> {
     let mut models: Vec<(Finished, Losses)> = [probit?, winnow?].into_iter().flatten().collect();
     if let [probit, winnow] = &models[..] {
         let winnow_leads = match &choice {
-            Some(_) => winnow.1.beats(&probit.1, 0.0),
+            // Winnow has had more tries at the held rows, so if it is also larger it must win clearly.
+            Some(_) => winnow
+                .1
+                .beats(&probit.1, u8::from(winnow.0.file.len() > probit.0.file.len()).into()),
             // The articles' fits tune nothing, so the training rows can judge them.
             None => options.classic && errors(&context, &winnow.0)? < errors(&context, &probit.0)?,
         };

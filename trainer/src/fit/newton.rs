@@ -292,6 +292,7 @@ pub fn intercept_for(scores: &[f64], signs: &[f32]) -> f64 {
     (0..12).fold(0.0, |intercept, _| {
         let mut first: Vec<f64> = scores.iter().map(|score| score + intercept).collect();
         link::loss(&mut first, signs, &mut second);
-        intercept - (first.iter().sum::<f64>() / (second.iter().sum::<f64>() + 1e-3)).clamp(-1.0, 1.0)
+        intercept
+            - (first.iter().sum::<f64>() / (second.iter().sum::<f64>() + 1e-3)).clamp(-1.0, 1.0)
     })
 }

@@ -14,6 +14,8 @@ use crate::table::Sparse;
 
 /// Exponents stay within this over ln alpha.
 const REACH: f64 = 8.0;
+/// Half of the bits are not worth less log-loss than this, however surely they gain it.
+const SLACK: f64 = 3e-4;
 
 #[derive(Debug, Clone, Copy)]
 struct Settings {
@@ -145,7 +147,10 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
         }
         let [intercept, slope] = newton::on_score(&sums, &signs)?;
         anyhow::Ok((
-            Losses::new(folds, sums.iter().map(|sum| intercept + slope.max(0.0) * sum)), weights, slope))
+            Losses::new(folds, sums.iter().map(|sum| intercept + slope.max(0.0) * sum)),
+            weights,
+            slope,
+        ))
     };
 
     let rates = options
@@ -158,7 +163,8 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
     let mut tried =
         grid.par_iter().map(|&settings| validate(&bags, settings)).collect::<Result<Vec<_>>>()?;
     let best = folds::lowest(tried.iter().map(|trial| &trial.0));
-    let (settings, (mut losses, mut fold_weights, mut held_slope)) = (grid[best], tried.swap_remove(best));
+    let (settings, (mut losses, mut fold_weights, mut held_slope)) =
+        (grid[best], tried.swap_remove(best));
 
     // Halve the bits for as long as the held rows cannot tell, and then until the model fits.
     let most_bytes = context.bytes_for_terms(Kind::Winnow)?;
@@ -180,7 +186,8 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
             .map(|(bag, weights)| bag.pruned(context, weights, most, cap))
             .collect();
         let (new_losses, new_weights, new_slope) = validate(&fewer, settings)?;
-        if bytes <= most_bytes && least.beats(&new_losses, 0.5) {
+        let is_missed = least.beats(&new_losses, 0.5) && new_losses.mean() > least.mean() + SLACK;
+        if bytes <= most_bytes && is_missed {
             break;
         }
         if bytes > most_bytes || new_losses.mean() < least.mean() {
@@ -199,12 +206,13 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
     });
     let sums: Vec<f64> = (0..rows).map(|row| whole.sum(&weights, row).into()).collect();
     let signs = sample.weighted_signs();
-let [mut intercept, mut slope] = newton::on_score(&sums, &signs)?;
-// The rows that a model learned from make it look surer than the held ones say it is.
-if !folds.is_empty() && held_slope < slope {
-slope = held_slope.max(0.0);
-intercept = newton::intercept_for(&sums.iter().map(|sum| slope * sum).collect::<Vec<_>>(), &signs);
-}
+    let [mut intercept, mut slope] = newton::on_score(&sums, &signs)?;
+    // The rows that a model learned from make it look surer than the held ones say it is.
+    if !folds.is_empty() && held_slope < slope {
+        slope = held_slope.max(0.0);
+        intercept =
+            newton::intercept_for(&sums.iter().map(|sum| slope * sum).collect::<Vec<_>>(), &signs);
+    }
     // The sum is rescaled to be z itself, so that the class turns at a probability of a half.
     let mut weights: Vec<f64> = weights.iter().map(|&weight| slope * f64::from(weight)).collect();
     let bias = intercept + weights.pop().unwrap_or(0.0);

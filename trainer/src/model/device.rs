@@ -104,20 +104,12 @@ impl<'a> Device<'a> {
     pub fn each_row(&self, frame: &Frame, chosen: &Bits, mut visit: impl FnMut(usize, Readings)) {
         let (features, inputs) = (self.features(), frame.inputs);
         match &frame.cells {
-            Cells::Sparse(rows, _) if features.binary && features.bit_inputs.is_empty() => {
+            Cells::Sparse(rows, _) if features.binary => {
                 let mut set = Vec::new();
                 for row in chosen.rows() {
                     set.clear();
                     set.extend(rows.line(row).0.iter().map(|&input| input as u16));
                     visit(row, Readings::Set(&set));
-                }
-            }
-            Cells::Sparse(rows, _) if features.binary => {
-                let mut words = vec![0u32; inputs.div_ceil(32)];
-                for row in chosen.rows() {
-                    rows.entries(row).for_each(|(input, _)| words[input / 32] |= 1 << (input % 32));
-                    visit(row, Readings::Words(&words));
-                    rows.entries(row).for_each(|(input, _)| words[input / 32] = 0);
                 }
             }
             Cells::Sparse(rows, _) => {

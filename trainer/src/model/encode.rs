@@ -110,7 +110,10 @@ pub fn encode(draft: &Draft, schema: &Schema, target: Target) -> Result<Vec<u8>>
     } else if target.fixed {
         let terms = slopes
             .iter()
-            .map(|slope| fixed_term(slope).with_context(|| too_small(slope)))
+            .map(|slope| {
+                fixed_term(slope, schema.inputs[slope.input].optional)
+                    .with_context(|| too_small(slope))
+            })
             .collect::<Result<Vec<_>>>()?;
         let bias = draft.bias * Z_UNITS + terms.iter().map(|term| term.1).sum::<f64>();
         ensure!(
@@ -214,7 +217,7 @@ fn link([intercept, slope]: [f64; 2], weight_shift: u8) -> Link {
 }
 
 /// The term, and what its rounding asks to be added to the bias.
-fn fixed_term(slope: &Slope) -> Option<(FixedTerm, f64)> {
+fn fixed_term(slope: &Slope, optional: bool) -> Option<(FixedTerm, f64)> {
     let (centre, per_unit) = (f64::from(slope.centre), slope.weight * Z_UNITS * 65_536.0);
     // The scale at which the weight fills its 16 bits, unless the readings would then overflow.
     let typical = centre.abs() + 1.0 / slope.scale;
@@ -224,8 +227,9 @@ fn fixed_term(slope: &Slope) -> Option<(FixedTerm, f64)> {
     let scale =
         if libm::scalbn(centre.abs(), full) < f64::from(1 << 27) { full } else { full.min(room) };
     let weight = libm::scalbn(per_unit, -full).round().clamp(-32_767.0, 32_767.0);
-    // A round centre lets an i16 reading through with a single multiply.
-    let step = if scale == full { 65_536.0 } else { 1.0 };
+    // A round centre lets an i16 reading through with a single multiply. But the centre also
+    // stands in for a missing reading, so there it must stay where the fit put it.
+    let step = if scale == full && !optional { 65_536.0 } else { 1.0 };
     let stored = (libm::scalbn(centre, scale) / step).round() * step;
     let boost = u8::try_from(full - scale)
         .ok()

@@ -154,12 +154,12 @@ impl<'a> ModelSummary<'a> {
         let (kind, bytes) = (self.kind, text::count(self.device_bytes));
         match (metrics.positives_are_rare(), metrics.recall, metrics.false_alarm_rate) {
             (true, Some(recall), Some(false_alarms)) => format!(
-                "On {rows}, the {bytes}-byte {kind} model catches {} of the positives, with {} false alarms.",
+                "On {rows}, the {bytes}-byte {kind} catches {} of positives, with {} false alarms.",
                 text::percent(recall),
                 text::percent(false_alarms)
             ),
             _ => format!(
-                "On {rows}, the {bytes}-byte {kind} model is right {} of the time; the majority class gets {}.",
+                "On {rows}, the {bytes}-byte {kind} is {} right; the majority class is {}.",
                 text::percent(metrics.accuracy),
                 text::percent(metrics.baseline)
             ),

@@ -1,0 +1,228 @@
+"""Accuracy against flash on fixed train and test files, beside the peers.
+
+python benches/accuracy.py SPLITS   prints the tables, and draws docs/accuracy.svg
+"""
+
+import re
+import statistics
+import sys
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import c_peers
+import emlearn
+import numpy as np
+from common import (
+    ROOT,
+    WEKA,
+    WORK,
+    Array,
+    as_exported,
+    fit,
+    one_hot,
+    readings,
+    run,
+    splits,
+    table,
+    trainer,
+)
+from device import Job, measure_ours
+from emulator import flash
+from matplotlib import pyplot
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+
+MODEL = WORK / "accuracy.bin"
+OURS: dict[str, list[object]] = {
+    **{f"`--max-bytes {most}`": ["--max-bytes", most] for most in (128, 256, 512, 1024)},
+    "no flags": [],
+    "`--model winnow`": ["--model", "winnow"],
+    "`--model winnow --rules off`": ["--model", "winnow", "--rules", "off"],
+    "`--model probit --rules off`": ["--model", "probit", "--rules", "off"],
+}
+FORESTS = [(1, 4), (3, 5), (5, 7), (10, 10), (30, 12)]
+NETWORKS = [4, 16]
+Rows = tuple[Array, Array]
+
+
+@dataclass
+class Result:
+    accuracy: float
+    auc: float = np.nan
+    # The model alone, and with all the code that runs it.
+    model_bytes: float = np.nan
+    flash: float = np.nan
+
+
+def judged(model: Any, test: Rows, source: str | None = None) -> Result:  # noqa: ANN401
+    result = Result(model.score(*test), roc_auc_score(test[1], model.predict_proba(test[0])[:, 1]))
+    if source:
+        result.flash = flash(c_peers.build("peer", source, "m4f", "-Os", f"-I{emlearn.includedir}"))
+    return result
+
+
+def weka(train: Rows, test: Rows) -> Result:
+    """Eight quantile bins, and the better of plain and balanced Winnow."""
+    cuts = [np.unique(np.quantile(column, np.arange(1, 8) / 8)) for column in train[0].T]
+    cuts = [
+        np.array([0.5]) if np.isin(x, (0, 1)).all() else cut
+        for x, cut in zip(train[0].T, cuts, strict=True)
+    ]
+    levels = [",".join(map(str, range(len(cut) + 1))) for cut in [*cuts, [0.5]]]
+    header = "".join(f"@attribute a{at} {{{names}}}\n" for at, names in enumerate(levels))
+    for name, (x, y) in (("train", train), ("test", test)):
+        bins = [np.searchsorted(cut, column) for cut, column in zip(cuts, x.T, strict=True)]
+        np.savetxt(
+            WORK / f"{name}.arff",
+            np.column_stack([*bins, y]),
+            fmt="%d",
+            delimiter=",",
+            header=f"@relation r\n{header}@data",
+            comments="",
+        )
+    files = ["-t", WORK / "train.arff", "-T", WORK / "test.arff", "-o", "-v"]
+    outputs = [
+        run(*WEKA, *files, "-I", epochs, *flags) for flags in ([], ["-L"]) for epochs in (1, 10)
+    ]
+    return Result(
+        max(
+            float(re.findall(r"Correctly Classified Instances +\d+ +([\d.]+)", text)[-1])
+            for text in outputs
+        )
+        / 100
+    )
+
+
+def peers(train: Rows, test: Rows) -> dict[str, Result]:
+    results = {}
+    for trees, depth in FORESTS:
+        model, source = c_peers.forest(*train, trees, depth)
+        results[f"forest of {trees}, depth {depth}"] = judged(model, test, source)
+    results["Weka's Winnow"] = weka(train, test)
+    scaler = StandardScaler().fit(train[0])
+    train, test = ((scaler.transform(x), y) for x, y in (train, test))
+    results["logistic regression"] = judged(LogisticRegression(max_iter=2000).fit(*train), test)
+    for units in NETWORKS:
+        model = MLPClassifier((units,), max_iter=500, random_state=0).fit(*train)
+        source = emlearn.convert(model, method="loadable").save(name="net")
+        entry = f"int entry(const float *x) {{ return net_predict(x, {train[0].shape[1]}); }}"
+        results[f"network, {units} hidden units"] = judged(model, test, f"{source}\n{entry}")
+    return results
+
+
+def spread(train: Path, test: Path) -> float:
+    flags = ["--test", test, "--model", "winnow", "--seed"]
+    return float(
+        np.ptp([fit(train, MODEL, *flags, seed)[0]["test"]["accuracy"] for seed in range(10)])
+    )
+
+
+def mean_of(results: list[Result]) -> Result:
+    accuracy, auc, model_bytes, whole = zip(
+        *(vars(result).values() for result in results), strict=True
+    )
+    return Result(
+        statistics.mean(accuracy),
+        statistics.mean(auc),
+        statistics.median(model_bytes),
+        statistics.median(whole),
+    )
+
+
+def plot(means: dict[str, Result]) -> None:
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "accuracy"})
+    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
+    for label, pattern, size, style in (
+        ("ours, the model alone", "`--max|no flags", "model_bytes", "o--C0"),
+        ("ours, with its code", "`--max|no flags", "flash", "o-C0"),
+        ("emlearn forests", "forest", "flash", "s-C1"),
+        ("emlearn networks", "network", "flash", "^-C2"),
+    ):
+        line = [result for name, result in means.items() if re.match(pattern, name)]
+        axes.semilogx(
+            [getattr(r, size) for r in line], [r.accuracy for r in line], style, label=label
+        )
+    axes.set(xlabel="median flash on Cortex-M4F, bytes", ylabel="mean test accuracy")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(ROOT / "docs" / "accuracy.svg", metadata={"Date": None, "Creator": None})
+
+
+def main(folder: Path) -> None:
+    warnings.simplefilter("ignore")
+    trainer()
+    results, rows, jobs = defaultdict[str, list[Result]](list), [], []
+    for name, train, test in splits(folder):
+        for title, flags in OURS.items():
+            model = fit(train, MODEL, "--test", test, *flags)[0]
+            result = Result(model["test"]["accuracy"], model["test"]["auc"], model["device_bytes"])
+            results[title].append(result)
+            sample = as_exported(readings(test, model)[0][:1], model)
+            jobs.append(
+                (
+                    result,
+                    Job(
+                        name,
+                        train,
+                        ["--holdout", 0, *flags],
+                        sample,
+                        export=["--compact"],
+                        ways=["exported"],
+                    ),
+                )
+            )
+        tables = [(one_hot(x, model), y) for x, y in (readings(p, model) for p in (train, test))]
+        for title, result in peers(*tables).items():
+            results[title].append(result)
+        fixed = [
+            fit(train, MODEL, "--arithmetic", "fixed", "--model", kind)[0]["fixed_point"]
+            for kind in ("probit", "winnow")
+        ]
+        assert not any(rounding["refused_rows"] for rounding in fixed)
+        error = max(rounding["largest_probability_error"] for rounding in fixed)
+        shown = [
+            f"{results[title][-1].accuracy:.3f}" for title in ("no flags", "forest of 10, depth 10")
+        ]
+        rows.append(
+            [
+                name,
+                model["test"]["rows"],
+                *shown,
+                f"{100 * spread(train, test):.1f}",
+                f"{error:.0e}",
+            ]
+        )
+    measure_ours([job for _, job in jobs], "m4f", ["release"])
+    for result, job in jobs:
+        result.flash = job.costs["m4f", "exported"].flash
+
+    means = {title: mean_of(found) for title, found in results.items()}
+    cells = [
+        [title, f"{r.accuracy:.4f}", f"{r.auc:.4f}", f"{r.model_bytes:,.0f}", f"{r.flash:,.0f}"]
+        for title, r in means.items()
+    ]
+    table(
+        ["Model", "Accuracy", "AUC", "Model bytes", "Flash with code"],
+        [[cell.replace("nan", "") for cell in row] for row in cells],
+    )
+    table(
+        [
+            "Set",
+            "Test rows",
+            "No flags",
+            "Forest of 10",
+            "Winnow's range over ten seeds, points",
+            "Fixed-point error",
+        ],
+        rows,
+    )
+    plot(means)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
