@@ -73,7 +73,7 @@ def weka(train: Rows, test: Rows) -> Result:
         np.array([0.5]) if np.isin(x, (0, 1)).all() else cut
         for x, cut in zip(train[0].T, cuts, strict=True)
     ]
-    levels = [",".join(map(str, range(len(cut) + 1))) for cut in [*cuts, [0.5]]]
+    levels = [",".join(map(str, range(len(cut) + 1))) for cut in cuts] + ["0,1"]
     header = "".join(f"@attribute a{at} {{{names}}}\n" for at, names in enumerate(levels))
     for name, (x, y) in (("train", train), ("test", test)):
         bins = [np.searchsorted(cut, column) for cut, column in zip(cuts, x.T, strict=True)]

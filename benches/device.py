@@ -53,6 +53,10 @@ inherits = "release"
 opt-level = "z"
 [workspace]
 """
+BUILD_SCRIPT = """fn main() {
+    println!("cargo::rustc-link-arg=--entry=entry");
+    println!("cargo::rustc-link-arg=--undefined=setup");
+}"""
 # The panic handler calls a function that does not exist, so an image that can panic will not link.
 PRELUDE = """#![no_std]
 #![no_main]
@@ -105,8 +109,11 @@ class Job:
         file = f'include_bytes!("{bare}")'
 
         def stateful(kind: str, load: str, body: str) -> str:
-            return f"""static mut STATE: core::mem::MaybeUninit<{kind}> = core::mem::MaybeUninit::uninit();
-            #[unsafe(no_mangle)] extern "C" fn setup() -> bool {{ {load}.map(|state| unsafe {{ STATE.write(state) }}).is_some() }}
+            return f"""use core::mem::MaybeUninit;
+            static mut STATE: MaybeUninit<{kind}> = MaybeUninit::uninit();
+            #[unsafe(no_mangle)] extern "C" fn setup() -> bool {{
+                {load}.map(|state| unsafe {{ STATE.write(state) }}).is_some()
+            }}
             {entry} {{ let state = unsafe {{ STATE.assume_init_mut() }}; {body} }}"""
 
         if self.updates:
@@ -126,7 +133,7 @@ class Job:
         loader = "infer_core::" + ("Model" if arithmetic == "float" else "FixedModel")
         load = f"{loader}::load(core::hint::black_box({file})).ok()"
         return {
-            "exported": f'#[path = "{stem}.rs"] mod model; {entry} {{ model::{baked}(x).{finish} }}',
+            "exported": f'#[path = "{stem}.rs"] mod m; {entry} {{ m::{baked}(x).{finish} }}',
             "loaded": stateful(loader, load, f"state.{call}.{finish}"),
         }
 
@@ -188,8 +195,8 @@ def synthetic_jobs() -> list[Job]:
     every_bit: list[object] = ["--model", "winnow", "--rules", "off", "--learnable"]
     for count, share in ((64, 0.5), (256, 0.5), (64, 0.05), (256, 0.05)):
         bits = random.random((4000, count)) < share
-        sums = bits @ random.normal(size=count)
-        y = sums > np.median(sums)
+        totals = bits @ random.normal(size=count)
+        y = totals > np.median(totals)
         data, rows = write_csv(WORK / f"bits{count}-{share}.csv", bits, y, "%d"), bits[:ROWS]
         name = f"Winnow, {share:.0%} set, {count} bits"
 
@@ -246,9 +253,7 @@ def measure_ours(jobs: list[Job], core: str, profiles: list[str]) -> None:
     shutil.rmtree(crate / "src", ignore_errors=True)
     (crate / "src" / "bin").mkdir(parents=True)
     (crate / "Cargo.toml").write_text(MANIFEST)
-    (crate / "build.rs").write_text(
-        'fn main() { println!("cargo::rustc-link-arg=--entry=entry\\ncargo::rustc-link-arg=--undefined=setup"); }'
-    )
+    (crate / "build.rs").write_text(BUILD_SCRIPT)
     programs = []
     for index, job in enumerate(jobs):
         sources = job.sources(core, crate / f"model{index}")
@@ -291,7 +296,7 @@ def measure_ours(jobs: list[Job], core: str, profiles: list[str]) -> None:
             )
             bound = job.model[core]["worst_case_instructions"][core]
             if profile == "release" and way == "loaded":
-                print("BOUND", job.name, core, cost.worst, bound)
+                assert cost.worst <= bound, f"{job.name}; {core}: {cost.worst} > {bound}"
 
 
 def measure_c_api(job: Job, core: str, index: int) -> Cost:
@@ -310,7 +315,10 @@ def measure_c_api(job: Job, core: str, index: int) -> Cost:
     api = "infer" if core == "m4f" else "infer_fixed"
     source = f"""#include "infer.h"\n#include "m.h"\nstatic infer_model model;
     int setup(void) {{ return {api}_load(&model, m_model, sizeof m_model, M_FINGERPRINT); }}
-    int entry(const float *x) {{ infer_verdict v; return {api}_predict(&model, x, M_INPUTS, &v); }}"""
+    int entry(const float *x) {{ 
+        infer_verdict verdict;
+        return {api}_predict(&model, x, M_INPUTS, &verdict);
+    }}"""
     machine = Machine(
         c_peers.build(
             "api", source, core, "-O2", "-Wl,-u,setup", f"-I{ROOT}/infer-c/include", library

@@ -13,6 +13,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 from unicorn import arm_const as arm
 from unicorn import riscv_const as rv
+from unicorn.unicorn_py3.unicorn import Uc
 
 PAGE = 0x1000
 RETURN_AT = 0x3000_0000
@@ -45,11 +46,11 @@ class Machine:
         self.path, self.thumb = path, core in ARM_MODELS
         if self.thumb:
             # No UC_MODE_MCLASS: with it unicorn ignores the model and runs a Cortex-M33.
-            self.emu = uc.Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
+            self.emu = Uc(uc.UC_ARCH_ARM, uc.UC_MODE_THUMB)
             self.sp, self.link, self.first = arm.UC_ARM_REG_SP, arm.UC_ARM_REG_LR, arm.UC_ARM_REG_R0
             self.pc = arm.UC_ARM_REG_PC
         else:
-            self.emu = uc.Uc(uc.UC_ARCH_RISCV, uc.UC_MODE_RISCV32)
+            self.emu = Uc(uc.UC_ARCH_RISCV, uc.UC_MODE_RISCV32)
             self.sp, self.link, self.first = (
                 rv.UC_RISCV_REG_SP,
                 rv.UC_RISCV_REG_RA,
@@ -74,7 +75,7 @@ class Machine:
         self.lengths: dict[tuple[int, int], int] = {}
         self.count = self.stack = 0
 
-    def _on_block(self, emu: uc.Uc, address: int, size: int, _: object) -> None:
+    def _on_block(self, emu: Uc, address: int, size: int, _: object) -> None:
         if (address, size) not in self.lengths:
             code, at, count = emu.mem_read(address, size), 0, 0
             while at < size:

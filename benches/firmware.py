@@ -31,11 +31,15 @@ use cortex_m_rt::entry;
 use riscv_rt::entry;
 use infer_core::Outcome;
 
-fn check<T, V: Outcome, E, const N: usize>(rows: &[u8], word: fn(u32) -> T, predict: fn(&[T; N]) -> Result<V, E>) {
+fn check<T, V: Outcome, E, const N: usize>(
+    rows: &[u8],
+    word: fn(u32) -> T,
+    predict: fn(&[T; N]) -> Result<V, E>,
+) {
     for row in rows.chunks(4 * N + 16) {
         let at = |index: usize| u32::from_le_bytes(row.as_chunks().0[index]);
         let answer = predict(&core::array::from_fn(|index| word(at(index)))).map(V::parts);
-        let bits = answer.map_or([2, 0, 0], |(class, z, p)| [class.into(), z.to_bits(), p.to_bits()]);
+        let bits = answer.map_or([2, 0, 0], |(y, z, p)| [y.into(), z.to_bits(), p.to_bits()]);
         assert_eq!(bits, [at(N + 1), at(N + 2), at(N + 3)]);
     }
 }
@@ -108,8 +112,8 @@ def cases(folder: Path, others: list[Path]) -> list[Case]:
         [*PUMP],
         [awkward_names(folder)],
         [wide],
-        *([path.resolve()] for path in others),
     ]
+    sets += [[path.resolve()] for path in others]
     kinds = [["--model", kind] for kind in ("probit", "winnow")]
     fixed = [[*kind, "--arithmetic", "fixed"] for kind in kinds]
     lines = [[*data, *flags] for data in sets for flags in kinds + fixed]

@@ -169,7 +169,7 @@ def main() -> None:
     parts = {
         "probit": probit,
         "winnow": winnow,
-        "splits": lambda: args.splits and small_sets(args.splits),
+        "splits": lambda: small_sets(args.splits) if args.splits else None,
         "scaling": scaling,
         "large": larger_than_memory,
     }

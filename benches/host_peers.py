@@ -17,7 +17,7 @@ def statsmodels(path: str, method: str) -> None:
 
 
 def vowpal_wabbit(path: str) -> None:
-    from vowpalwabbit import pylibvw
+    import pylibvw
 
     flags = ["-d", path, "--loss_function", "logistic", "--quiet", "-f", f"{path}.model"]
     workspace = pylibvw.vw(flags)

@@ -73,7 +73,7 @@ def rules(file: bytes) -> Iterator[tuple[int, int, int, np.float32]]:
 
 def around_cuts(case: Case) -> Case | None:
     """Rows that reach each rule, with its input on the cut and one ulp either side."""
-    x, edges = case.rows[:, :-4].view("<f4"), []
+    x, edges = case.rows[:, :-4].view("<f4"), list[Array]()
     path = [(1 << 30, x[0])]
     for at, (column, test, nested, cut) in enumerate(
         rules((case.folder / "model.bin").read_bytes())
