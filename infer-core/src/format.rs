@@ -100,7 +100,10 @@ static CRC: crc::Crc<u32, CrcTable> = crc::Crc::<u32, CrcTable>::new(&crc::CRC_3
 #[inline(never)]
 pub fn checksum(bytes: &[u8]) -> u32 {
     let mut digest = CRC.digest();
-    bytes.chunks(CRC_STEP).inspect(|_| keep_rolled()).for_each(|step| digest.update(step));
+    for step in bytes.chunks(CRC_STEP) {
+        keep_rolled();
+        digest.update(step);
+    }
     digest.finalize()
 }
 

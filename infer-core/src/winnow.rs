@@ -155,6 +155,10 @@ impl<const BITS: usize, const LEN: usize> Row for Tabled<'_, BITS, LEN> {
     fn bit_sum<S: Storage, W: Weight>(&self, mut sum: i32, _: &[S::Of<W>]) -> i32 {
         let per_word = Tables::<BITS, LEN>::PER_WORD;
         for (word, tables) in self.1.0.iter().zip(self.0.0.chunks_exact(per_word << BITS)) {
+            if cfg!(target_arch = "riscv32") {
+                // There the compiler would look up every word at once, and spill them to the stack.
+                keep_rolled();
+            }
             each::<Native<32>>(
                 per_word,
                 #[inline(always)]

@@ -95,7 +95,7 @@ pub fn infer(
                 words::listed(why, 8)
             )
         }
-        ..=MAX_INPUTS => Ok(found),
+        1..=MAX_INPUTS => Ok(found),
         _ => bail!("there are over {MAX_INPUTS} inputs, the limit; leave some out with --ignore"),
     }
 }

@@ -70,7 +70,8 @@ impl Page {
         let last = rows[0].len() - 1;
         let fitting = (0..last)
             .scan(width(last) + 3, |used, column| {
-                Some(*used += width(column)).filter(|()| *used <= WIDTH)
+                *used += width(column);
+                (*used <= WIDTH).then_some(())
             })
             .count();
         if fitting < last {
