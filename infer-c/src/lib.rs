@@ -3,7 +3,6 @@
 
 #![no_std]
 #![expect(non_camel_case_types, reason = "these are the names that C sees")]
-#![expect(clippy::missing_safety_doc, reason = "one rule, above, covers every function")]
 
 mod functions;
 
