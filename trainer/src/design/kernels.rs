@@ -16,9 +16,17 @@ static MASKS: [[u64; 8]; 256] = {
     masks
 };
 
+/// A missing reading counts as the centre.
+#[inline(always)]
+pub fn centred(reading: f32, centre: f32) -> f32 {
+    if reading.is_nan() { 0.0 } else { reading - centre }
+}
+
 #[multiversion(targets("x86_64+avx2"))]
 pub fn add_centred(sums: &mut [f64], values: &[f32], centre: f32, weight: f64) {
-    sums.iter_mut().zip(values).for_each(|(sum, x)| *sum += weight * f64::from(x - centre));
+    sums.iter_mut()
+        .zip(values)
+        .for_each(|(sum, x)| *sum += weight * f64::from(centred(*x, centre)));
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -27,12 +35,13 @@ pub fn dot_centred(by_row: &[f64], values: &[f32], centre: f32) -> f64 {
         (by_row[..values.len()].as_chunks::<LANES>(), values.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (rows, chunk) in rows.iter().zip(chunks) {
-        sums =
-            std::array::from_fn(|lane| sums[lane] + rows[lane] * f64::from(chunk[lane] - centre));
+        sums = std::array::from_fn(|lane| {
+            sums[lane] + rows[lane] * f64::from(centred(chunk[lane], centre))
+        });
     }
     sums.iter()
         .copied()
-        .chain(last_rows.iter().zip(last).map(|(row, x)| row * f64::from(x - centre)))
+        .chain(last_rows.iter().zip(last).map(|(row, x)| row * f64::from(centred(*x, centre))))
         .sum()
 }
 
@@ -67,9 +76,4 @@ pub fn dot_masked(by_row: &[f64], words: &[u64]) -> f64 {
         }
     }
     sums.iter().sum()
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-pub fn has_blanks(values: &[f32]) -> bool {
-    values.iter().fold(false, |any, x| any | x.is_nan())
 }

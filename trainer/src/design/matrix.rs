@@ -66,14 +66,7 @@ impl<'a> Design<'a> {
                 Column::Sparse { rows: rows.into(), values, scale }
             }
             (&Feature::Slope { input, centre, scale }, _) => {
-                let mut values = frame.numbers(input);
-                if kernels::has_blanks(&values) {
-                    values
-                        .to_mut()
-                        .iter_mut()
-                        .for_each(|x| *x = if x.is_nan() { centre } else { *x });
-                }
-                Column::Dense { values, centre, scale }
+                Column::Dense { values: frame.numbers(input), centre, scale }
             }
             (Feature::Bit(_), Values::Bits(bits)) => Column::Bits(Cow::Borrowed(bits)),
             (Feature::Bit(_), Values::Sparse(rows, _)) => {
@@ -181,7 +174,7 @@ impl<'a> Design<'a> {
             Column::Dense { values, centre, scale } => values
                 .iter()
                 .zip(by_row)
-                .map(|(x, w)| w * (scale * f64::from(x - centre)).powi(2))
+                .map(|(x, w)| w * (scale * f64::from(kernels::centred(*x, *centre))).powi(2))
                 .sum(),
             Column::Sparse { rows, values: values @ [_, ..], scale } => rows
                 .iter()
@@ -259,7 +252,8 @@ impl Column<'_> {
                 let entries = values[start..].iter().zip(roots);
                 let scale = cast(*scale);
                 out.iter_mut().zip(entries).for_each(|(out, (x, &root))| {
-                    *out = T::from(x - centre).unwrap_or(T::zero()) * scale * root
+                    *out =
+                        T::from(kernels::centred(*x, *centre)).unwrap_or(T::zero()) * scale * root
                 });
             }
             Self::Bits(bits) => {
@@ -294,6 +288,14 @@ impl Design<'_> {
             return Cow::Borrowed(rows);
         }
         let design = Design::new(frame, features);
+        let packed = design.columns[1..]
+            .iter()
+            .map(|column| if let Column::Bits(bits) = column { Some(&**bits) } else { None });
+        if let Some(columns) =
+            packed.collect::<Option<Vec<_>>>().filter(|columns| !columns.is_empty())
+        {
+            return Cow::Owned(crate::table::listed_rows(&columns, frame.rows));
+        }
         Cow::Owned(Sparse::grouped(frame.rows, || {
             design.columns[1..].iter().enumerate().flat_map(|(feature, column)| {
                 let (words, listed): (&[u64], &[u32]) = match column {

@@ -49,14 +49,21 @@ impl Table {
             return if t > 0.0 { (0.0, 0.0) } else { exact(t) };
         };
         let offset = (position - f64::from(piece) - 0.5) / STEPS;
-        series[..DEGREE].iter().rev().fold((series[DEGREE], 0.0), |(value, slope), term| {
-            (value * offset + term, slope * offset + value)
-        })
+        // Estrin's grouping, whose steps need not wait for each other as Horner's do.
+        let ([a, b, c, d, e, f, g], square) = (series, offset * offset);
+        let line = |constant: f64, slope: f64| constant + slope * offset;
+        (
+            line(*a, *b) + square * line(*c, *d) + square * square * (line(*e, *f) + square * g),
+            line(*b, 2.0 * c)
+                + square * line(3.0 * d, 4.0 * e)
+                + square * square * line(5.0 * f, 6.0 * g),
+        )
     }
 }
 
 /// The probit loss of rows with scores `z`. Each sign is a row's class times its weight.
 /// `z` becomes the loss's first derivative, and `second`, unless it is empty, the second.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 pub fn loss(z: &mut [f64], signs: &[f32], second: &mut [f64]) -> f64 {
     let (table, mut total) = (&*TABLE, 0.0);
     for (row, (z, &sign)) in z.iter_mut().zip(signs).enumerate() {

@@ -20,6 +20,13 @@ pub enum Mode {
     Time,
 }
 
+impl Mode {
+    /// Whether the cells become a [`RawColumn`].
+    pub fn is_kept(self) -> bool {
+        matches!(self, Self::Value | Self::Word)
+    }
+}
+
 /// What a stored `f32` stands for. A word's number travels in the payload of a NaN.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cell {
@@ -144,7 +151,7 @@ impl Interpreter {
         stored
     }
 
-    pub fn finish(self, values: &[f32]) -> RawColumn {
+    pub fn finish(self, values: Vec<f32>) -> RawColumn {
         let plain = values.iter().fold(true, |plain, x| plain & x.is_finite());
         RawColumn { cells: Column::packed(values), words: self.words, plain }
     }

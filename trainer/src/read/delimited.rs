@@ -1,12 +1,12 @@
-//! Rows of delimited text. An ordinary row is cut at its delimiters, found 64 bytes at a time;
-//! any other goes through the [`Splitter`](super::dialect::Splitter).
-
-use wide::u8x16;
+//! Rows of delimited text. An ordinary row is simply cut at its delimiters; any other goes
+//! through the [`Splitter`](super::dialect::Splitter).
 
 use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn};
 use super::chunks::Chunk;
 use super::dialect::{Dialect, Fields};
-use super::{Layout, binary_rows, number, words};
+
+use super::stops::Stops;
+use super::{Layout, binary_rows, short, words};
 
 pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout, modes: &[Mode]) -> Block<'a> {
     let parsed = binary_rows::parse(chunk, layout.dialect, modes)
@@ -14,55 +14,17 @@ pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout, modes: &[Mode]) -> Block<
     Block::attach(parsed, chunk, layout)
 }
 
-/// The positions of delimiters and newlines, in order.
-struct Stops<'a> {
-    text: &'a [u8],
-    bytes: [u8x16; 2],
-    base: usize,
-    mask: u64,
-}
-
-impl<'a> Stops<'a> {
-    #[inline(always)]
-    fn new(text: &'a [u8], dialect: Dialect, base: usize) -> Self {
-        let mut stops = Self {
-            text,
-            bytes: [dialect.delimiter, dialect.newline].map(u8x16::splat),
-            base,
-            mask: 0,
-        };
-        stops.scan();
-        stops
-    }
-
-    #[inline(always)]
-    fn scan(&mut self) {
-        let window = self.text[self.base..self.base + 64].as_chunks::<16>().0;
-        for (index, &sixteen) in window.iter().enumerate() {
-            let bytes = u8x16::from_array(sixteen);
-            let found = bytes.simd_eq(self.bytes[0]) | bytes.simd_eq(self.bytes[1]);
-            self.mask |= u64::from(found.to_bitmask()) << (16 * index);
-        }
-    }
-
-    /// The text ends in a newline, so there is a next stop until that has been returned.
-    #[inline(always)]
-    fn next(&mut self) -> usize {
-        while self.mask == 0 {
-            self.base += 64;
-            self.scan();
-        }
-        let stop = self.base + self.mask.trailing_zeros() as usize;
-        self.mask &= self.mask - 1;
-        stop
-    }
+fn is_number(short: f32, mode: Mode) -> bool {
+    mode == Mode::Value && !short.is_nan()
 }
 
 struct Rows<'a> {
     dialect: Dialect,
     modes: &'a [Mode],
-    /// The current row.
-    cells: Vec<f32>,
+    /// Each column's values, with room for the current row unless the column is not kept.
+    columns: Vec<Vec<f32>>,
+    row: usize,
+    shorts: short::Row,
     time: super::time::Instants,
     interpreters: Vec<Interpreter>,
 }
@@ -73,7 +35,7 @@ impl Rows<'_> {
             Mode::Skip => {}
             Mode::Time => self.time = block::instants(cell, self.dialect.decimal),
             mode => {
-                self.cells[column] =
+                self.columns[column][self.row] =
                     self.interpreters[column].value(cell, mode, self.dialect.decimal)
             }
         }
@@ -94,31 +56,39 @@ impl Rows<'_> {
         if column == 0 && cell.first().is_none_or(|&first| first == self.dialect.comment) {
             return None;
         }
-        let window = text[cell.as_ptr().addr() - text.as_ptr().addr()..].first_chunk()?;
-        match number::parse_short(window, cell.len(), self.dialect.decimal.byte()) {
-            Some(value) if self.modes[column] == Mode::Value => self.cells[column] = value,
+        let start = cell.as_ptr().addr() - text.as_ptr().addr();
+        match short::cell(text, start, start + cell.len(), self.dialect.decimal.byte()) {
+            value if is_number(value, self.modes[column]) => self.columns[column][self.row] = value,
             _ => self.store(column, cell.trim_ascii()),
         }
         Some(())
     }
 
-    /// Reads an ordinary row, and returns where the next one starts.
-    #[inline(always)]
-    fn ordinary(&mut self, text: &[u8], stops: &mut Stops, mut start: usize) -> Option<usize> {
-        let (mark, newline, width) =
-            (self.dialect.decimal.byte(), self.dialect.newline, self.modes.len());
-        for column in 0..width {
-            let end = stops.next();
-            if (text[end] == newline) != (column + 1 == width) {
-                return None;
-            }
-            match number::parse_short(text[start..].first_chunk()?, end - start, mark) {
-                Some(value) if self.modes[column] == Mode::Value => self.cells[column] = value,
-                _ => self.store_simple(column, text, start, end)?,
-            }
-            start = end + 1;
+    /// Reads an ordinary row whose cells stop at `ends`, and returns where the next one starts.
+    fn ordinary(&mut self, text: &[u8], start: usize, ends: &[u32]) -> Option<usize> {
+        let (mark, modes, row) = (self.dialect.decimal.byte(), self.modes, self.row);
+        if ends.len() != modes.len() {
+            return None;
         }
-        Some(start)
+        short::row(text, start, ends, mark, &mut self.shorts);
+        let mut others = false;
+        for ((&value, &mode), values) in
+            self.shorts.values().iter().zip(modes).zip(&mut self.columns)
+        {
+            if is_number(value, mode) { values[row] = value } else { others = true }
+        }
+        for column in (0..modes.len()).take_while(|_| others) {
+            if !is_number(self.shorts.values()[column], modes[column]) {
+                let from = column.checked_sub(1).map_or(start, |before| ends[before] as usize + 1);
+                self.store_simple(column, text, from, ends[column] as usize)?;
+            }
+        }
+        Some(*ends.last()? as usize + 1)
+    }
+
+    fn make_room(&mut self, rows: usize) {
+        let kept = self.columns.iter_mut().zip(self.modes).filter(|(_, mode)| mode.is_kept());
+        kept.for_each(|(values, _)| values.resize(rows, 0.0));
     }
 
     /// Stores a split row, or says what is wrong with it.
@@ -128,7 +98,7 @@ impl Rows<'_> {
             fields[..width].iter().enumerate().for_each(|(column, cell)| self.store(column, cell));
             return None;
         }
-        self.cells.fill(f32::NAN);
+        (0..width).for_each(|column| self.store(column, b""));
         let count = fields.len();
         Some(match layout.names.get(count) {
             Some(name) => format!(
@@ -143,32 +113,43 @@ impl Rows<'_> {
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
 fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
     let (text, padded, dialect, width) =
         (chunk.text(), chunk.padded(), layout.dialect, modes.len());
     let interpreters = modes.iter().map(|_| Interpreter::default()).collect();
-    let mut rows =
-        Rows { dialect, modes, cells: vec![0.0; width], time: [f64::NAN; 2], interpreters };
+    let mut rows = Rows {
+        dialect,
+        modes,
+        columns: vec![Vec::new(); width],
+        row: 0,
+        shorts: short::Row::new(width),
+        time: [f64::NAN; 2],
+        interpreters,
+    };
     let (mut splitter, mut fields, mut parsed) =
         (dialect.splitter(), Fields::new(), Parsed::default());
-    let mut table = Vec::with_capacity((chunk.lines * width).min(text.len()));
-    let (mut stops, mut start, mut line) = (Stops::new(padded, dialect, 0), 0, 0);
+    let (mut stops, mut start, mut line) = (Stops::new(dialect.delimiter, dialect.newline), 0, 0);
+    let mut room = 0;
     let has_time = modes.contains(&Mode::Time);
     let first_name = layout.names[0].as_bytes();
     while start < text.len() {
+        if rows.row == room {
+            // A whole row takes at least a byte per column, which a run of empty lines does not.
+            room = chunk.lines.min(2 * room + text.len() / width + 1).max(room + 1);
+            rows.make_room(room);
+        }
         let place = (start as u32, line);
         let is_header = layout.has_header
             && text[start].is_ascii_alphabetic()
             && text[start..].starts_with(first_name);
-        if let Some(next) = (!is_header).then(|| rows.ordinary(padded, &mut stops, start)).flatten()
+        if !is_header && let Some(next) = rows.ordinary(padded, start, stops.in_line(padded, start))
         {
             (start, line) = (next, line + 1);
         } else {
             let comment = dialect.comment_end(text, start, width);
             let next = comment.unwrap_or_else(|| splitter.record(text, start, &mut fields));
             let breaks = memchr::memchr_iter(dialect.newline, &text[start..next]).count() as u32;
-            (start, line, stops) = (next, line + breaks, Stops::new(padded, dialect, next));
+            (start, line) = (next, line + breaks);
             // A logger that restarts writes its header again.
             let repeats_header = is_header
                 && fields
@@ -192,24 +173,18 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
                 parsed.faults.push((parsed.places.len(), fault));
             }
         }
-        table.extend_from_slice(&rows.cells);
+        rows.row += 1;
         parsed.places.push(place);
         if has_time {
             parsed.raw.times.push(rows.time);
         }
     }
-    parsed.raw.rows = parsed.places.len();
-    let mut values = vec![0.0; parsed.raw.rows];
-    for (column, interpreter) in rows.interpreters.into_iter().enumerate() {
-        parsed.raw.columns.push(if matches!(modes[column], Mode::Value | Mode::Word) {
-            values
-                .iter_mut()
-                .zip(table.chunks_exact(width))
-                .for_each(|(value, row)| *value = row[column]);
-            interpreter.finish(&values)
-        } else {
-            RawColumn::default()
-        });
-    }
+    rows.make_room(rows.row);
+    parsed.raw.rows = rows.row;
+    let finish = |((values, interpreter), mode): ((_, Interpreter), &Mode)| {
+        if mode.is_kept() { interpreter.finish(values) } else { RawColumn::default() }
+    };
+    parsed.raw.columns =
+        rows.columns.into_iter().zip(rows.interpreters).zip(modes).map(finish).collect();
     parsed
 }

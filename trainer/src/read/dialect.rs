@@ -71,10 +71,7 @@ impl Dialect {
         };
         let end = last_newline(0..text.len())?;
         // Only a double quote can carry a cell over a line end, and never in ARFF.
-        if self.escapes
-            || memchr::memchr_iter(b'"', &text[..end]).count().is_multiple_of(2)
-                && self.closes_its_quotes(&text[..end])
-        {
+        if self.escapes || self.closes_its_quotes(&text[..end]) {
             return Some(end);
         }
         let (mut best, mut outside_from, mut inside) = (None, 0, false);
@@ -92,10 +89,13 @@ impl Dialect {
         if inside { best } else { Some(end) }
     }
 
-    /// Whether the last quote in `text`, if any, plainly closes a cell.
+    /// Whether any quotes in `text` pair up, and the last one plainly closes a cell.
     fn closes_its_quotes(self, text: &[u8]) -> bool {
-        memchr::memrchr(b'"', text)
-            .is_none_or(|at| at > 0 && !self.ends_cell(text[at - 1]) && text[at - 1] != b'"')
+        memchr::memrchr(b'"', text).is_none_or(|at| {
+            memchr::memchr_iter(b'"', text).count().is_multiple_of(2)
+                && !self.ends_cell(text[at - 1])
+                && text[at - 1] != b'"'
+        })
     }
 }
 

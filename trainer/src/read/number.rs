@@ -49,47 +49,6 @@ impl Decimal {
     }
 }
 
-const ZEROS: u64 = 0x3030_3030_3030_3030;
-
-#[inline(always)]
-pub fn load(text: &[u8], at: usize) -> u64 {
-    u64::from_le_bytes(*text[at..].first_chunk().expect("chunks are padded"))
-}
-
-/// How many digits start these eight bytes, and their value.
-#[inline(always)]
-pub fn leading_digits(bytes: u64) -> (usize, u64) {
-    let digits = bytes ^ ZEROS;
-    let others = (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080;
-    let count = others.trailing_zeros() / 8;
-    // Two shifts, because one of 64 places would overflow.
-    let half = 32 - 4 * count;
-    let pairs = ((digits << half << half).wrapping_mul(2561) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(6_553_601) >> 16) & 0x0000_ffff_0000_ffff;
-    (count as usize, fours.wrapping_mul(42_949_672_960_001) >> 32)
-}
-
-/// The usual short decimal, without a branch that depends on its digits. `window` starts with
-/// the cell, which is `length` bytes long. `None` means only that [`parse`] must decide.
-#[inline(always)]
-pub fn parse_short(window: &[u8; 32], length: usize, mark: u8) -> Option<f32> {
-    const TENS: [f64; 16] =
-        [1., 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 0., 0., 0., 0., 0., 0., 0.];
-    let sign = usize::from(window[0] == b'-');
-    let (whole_digits, whole) = leading_digits(load(window, sign));
-    let mark_at = sign + whole_digits;
-    let (places, fraction) =
-        if window[mark_at] == mark { leading_digits(load(window, mark_at + 1)) } else { (0, 0) };
-    let used = mark_at + places + usize::from(places > 0);
-    if used != length || whole_digits.wrapping_sub(1) >= 7 + usize::from(places == 0) {
-        return None;
-    }
-    // Under 10^15, so every step but the division is exact.
-    let ten = TENS[places % 16];
-    let value = ((whole as i32 as f64 * ten + fraction as i32 as f64) / ten) as f32;
-    Some(f32::from_bits(value.to_bits() | (sign as u32) << 31))
-}
-
 /// Any spelling of a number: exponents, hexadecimal, grouped thousands, a typographic minus,
 /// and infinity. NaN is not a number.
 pub fn parse(cell: &[u8], decimal: Decimal) -> Option<f64> {
@@ -127,27 +86,7 @@ pub fn parse(cell: &[u8], decimal: Decimal) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-
     use super::*;
-
-    #[test]
-    fn the_short_path_never_disagrees_with_the_standard_library() {
-        let (mut random, mut taken) = (ChaCha8Rng::seed_from_u64(1), 0);
-        for _ in 0..300_000 {
-            let alphabet = b"01234567890123456789012345678901234567890123456789....--e /:\xb1";
-            let window: [u8; 32] =
-                std::array::from_fn(|_| alphabet[random.random_range(0..alphabet.len())]);
-            let (mut window, length) = (window, random.random_range(0..18));
-            window[length] = b',';
-            if let Some(short) = parse_short(&window, length, b'.') {
-                let exact: f64 = str::from_utf8(&window[..length]).unwrap().parse().unwrap();
-                assert_eq!(short.to_bits(), (exact as f32).to_bits());
-                taken += 1;
-            }
-        }
-        assert!(taken > 50_000);
-    }
 
     #[test]
     fn spellings_of_numbers() {

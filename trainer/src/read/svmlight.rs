@@ -5,6 +5,7 @@ use infer_core::format::MAX_INPUTS;
 use super::block::{Block, Interpreter, Mode, Parsed};
 use super::chunks::Chunk;
 use super::dialect::Dialect;
+use super::stops::Stops;
 use super::{Decimal, Format, Layout, number, words};
 use crate::table::Sparse;
 
@@ -50,7 +51,7 @@ pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout) -> Block<'a> {
     let (mut pairs, mut labels, mut interpreter) =
         (Sparse::default(), Vec::new(), Interpreter::default());
     pairs.indices.reserve(memchr::memchr_iter(b':', text).count());
-    let mut start = 0;
+    let (mut colons, mut start) = (Stops::new(b':', layout.dialect.newline), 0);
     for (line, end) in memchr::memchr_iter(layout.dialect.newline, text).enumerate() {
         let place = (start as u32, line as u32);
         let row = text[std::mem::replace(&mut start, end + 1)..end].trim_ascii_start();
@@ -61,8 +62,9 @@ pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout) -> Block<'a> {
             row.split(|&byte| byte.is_ascii_whitespace() || byte == b'#').next().unwrap_or(row);
         let label = if first.contains(&b':') { &[] } else { first };
         labels.push(interpreter.value(label, Mode::Value, Decimal::Point));
-        if let Err(fault) =
-            read_pairs(chunk.padded(), end - row.len() + label.len(), end, &mut pairs)
+        let rest = end - row.len() + label.len();
+        if !read_bits(chunk.padded(), rest, &mut colons, &mut pairs)
+            && let Err(fault) = read_pairs(&text[rest..end], &mut pairs)
         {
             parsed.faults.push((parsed.places.len(), fault));
         }
@@ -70,30 +72,50 @@ pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout) -> Block<'a> {
         parsed.places.push(place);
     }
     parsed.raw.rows = labels.len();
-    parsed.raw.columns = vec![interpreter.finish(&labels)];
+    parsed.raw.columns = vec![interpreter.finish(labels)];
     parsed.raw.pairs = Some(pairs);
     Block::attach(parsed, chunk, layout)
 }
 
+/// Takes a line in which all pairs are like " 123:1" and rising, which is by far the commonest
+/// kind. Returns false, and takes nothing, for any other.
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
-fn read_pairs(text: &[u8], mut at: usize, end: usize, pairs: &mut Sparse) -> Result<(), String> {
-    let (line_start, mut least) = (pairs.indices.len(), 0);
-    // Rising " 123:1" is by far the commonest case.
-    while text[at] == b' ' && pairs.values.is_empty() {
-        let (digits, index) = number::leading_digits(number::load(text, at + 1));
-        let tail = number::load(text, at + 1 + digits).to_le_bytes();
-        if digits == 0
-            || tail[..2] != *b":1"
-            || tail[2] > b' '
-            || !(least..=MAX_INPUTS as u64).contains(&index)
-        {
-            break;
-        }
-        pairs.indices.push(index as u32);
-        (at, least) = (at + digits + 3, index + 1);
+fn read_bits(text: &[u8], mut at: usize, colons: &mut Stops, pairs: &mut Sparse) -> bool {
+    let ([colons @ .., end], []) = (colons.in_line(text, at), &pairs.values[..]) else {
+        return false;
+    };
+    let (first, mut least) = (pairs.indices.len(), 0);
+    pairs.indices.resize(first + colons.len(), 0);
+    let plain = pairs.indices[first..].iter_mut().zip(colons).all(|(index, &colon)| {
+        let (pair, digits) = (&text[at..at + 16], (colon as usize).wrapping_sub(at + 1));
+        let is_bit = (1..8).contains(&digits) && pair[0] == b' ' && pair[digits + 2] == b'1';
+        is_bit
+            && whole_number(&pair[1..], digits).is_some_and(|number| {
+                (*index, at) = (number, colon as usize + 2);
+                std::mem::replace(&mut least, number + 1) <= number
+            })
+    });
+    if plain && least <= MAX_INPUTS as u32 + 1 && text[at..*end as usize].trim_ascii().is_empty() {
+        return true;
     }
+    pairs.indices.truncate(first);
+    false
+}
+
+/// The value of the first `count` of these bytes, 1 to 8, if they are all digits.
+#[inline(always)]
+fn whole_number(bytes: &[u8], count: usize) -> Option<u32> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let digits = (u64::from_le_bytes(*bytes.first_chunk()?) ^ (0x30 * EACH)) << (64 - 8 * count);
+    let others = (digits | digits.wrapping_add(0x76 * EACH)) & (0x80 * EACH);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (others == 0).then_some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+}
+
+fn read_pairs(text: &[u8], pairs: &mut Sparse) -> Result<(), String> {
     let mut row = Vec::new();
-    for token in tokens(&text[at..end]) {
+    for token in tokens(text) {
         let shown = || words::quoted(&words::decode(token));
         match pair(token) {
             Some((index, _)) if index > MAX_INPUTS as u64 => {
@@ -112,15 +134,12 @@ fn read_pairs(text: &[u8], mut at: usize, end: usize, pairs: &mut Sparse) -> Res
             None => return Err(format!("{} is not an index:value pair; correct it", shown())),
         }
     }
-    if !row.is_empty() {
-        row.extend(pairs.indices.drain(line_start..).map(|index| (index, 1.0)));
-        row.sort_by_key(|&(index, _)| index);
-        if let Some(twice) = row.windows(2).find(|two| two[0].0 == two[1].0) {
-            return Err(format!("index {} is given twice; keep one", twice[0].0));
-        }
-        row.into_iter()
-            .filter(|&(_, value)| value != 0.0)
-            .for_each(|(index, value)| pairs.push(index, value));
+    row.sort_by_key(|&(index, _)| index);
+    if let Some(twice) = row.windows(2).find(|two| two[0].0 == two[1].0) {
+        return Err(format!("index {} is given twice; keep one", twice[0].0));
     }
+    row.into_iter()
+        .filter(|&(_, value)| value != 0.0)
+        .for_each(|(index, value)| pairs.push(index, value));
     Ok(())
 }

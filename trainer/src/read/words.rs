@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Decimal, number};
 
 /// A cell as text: UTF-8, or else Windows-1252.
@@ -17,7 +19,17 @@ pub fn is_missing(cell: &[u8]) -> bool {
     cell.len() <= 4 && SPELLINGS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
 }
 
-/// What two spellings of one value have in common: case and padding go, and `1.0` becomes `1`.
+/// One spelling for each letter, whatever its case, width or way of adding an accent.
+fn folded(text: &str) -> String {
+    if text.is_ascii() {
+        text.to_lowercase()
+    } else {
+        text.nfkc().collect::<String>().to_lowercase()
+    }
+}
+
+/// What two spellings of one value have in common: case, padding and a full stop go, and `1.0`
+/// becomes `1`.
 pub fn key(word: &str) -> String {
     let word = word.trim();
     match number::parse(word.as_bytes(), Decimal::Point) {
@@ -25,13 +37,17 @@ pub fn key(word: &str) -> String {
         Some(number) if word.len() < 16 && !word.contains(char::is_alphabetic) => {
             (number + 0.0).to_string()
         }
-        _ => word.to_lowercase(),
+        _ => folded(
+            word.strip_suffix('.')
+                .filter(|rest| rest.ends_with(char::is_alphabetic))
+                .unwrap_or(word),
+        ),
     }
 }
 
 /// What two spellings of one column name have in common: its letters and digits.
 pub fn name_key(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    folded(name).replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// The truth value of a [`key`].
@@ -63,5 +79,21 @@ pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> 
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_level_share_a_key_and_other_levels_do_not() {
+        assert!(
+            [" Arrêt", "ARRE\u{302}T", "ａｒｒêｔ", "arrêt."]
+                .iter()
+                .all(|word| key(word) == "arrêt")
+        );
+        assert!(key("A+") != key("A") && key("1.50") == key("1.5"));
+        assert_eq!(name_key("De\u{301}bit (m³)"), name_key("débit_m3"));
     }
 }

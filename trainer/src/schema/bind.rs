@@ -83,7 +83,13 @@ impl Binding {
             Cell::Word(word) => of_words[word],
             Cell::Number(number) => judge.of_number(number),
         };
-        let classes: Vec<Class> = (0..raw.rows).map(|row| class(column.cells.get(row))).collect();
+        let of_bits = [0.0, 1.0].map(class);
+        let classes: Vec<Class> = match &column.cells {
+            Column::Bits(bits) => {
+                (0..raw.rows).map(|row| of_bits[usize::from(bits.get(row))]).collect()
+            }
+            Column::Numbers(cells) => cells.iter().copied().map(class).collect(),
+        };
         Labels {
             positive: Bits::matching(&classes, |class| class == Class::Positive),
             labelled: Bits::matching(&classes, |class| {
@@ -168,7 +174,7 @@ impl Binding {
             }
             reading.unwrap_or(0.0)
         };
-        Column::packed(&(0..rows).map(reading).collect::<Vec<_>>())
+        Column::packed((0..rows).map(reading).collect())
     }
 
     fn sparse(&self, mut pairs: Sparse, inputs: &[u32], bound: &mut Bound) -> Frame {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
+use wide::f32x16;
 
 use super::{MAX_LEVELS, Plan};
-use crate::read::{Block, Cell, Mode, RawColumn, words};
+use crate::read::{Block, Cell, RawColumn, words};
 use crate::table::Column;
 
 /// How many distinct numbers are remembered: enough to list a label's values.
@@ -148,20 +149,14 @@ fn tally(column: &RawColumn, rows: usize) -> Tally {
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]
 fn extremes(values: &[f32]) -> (f32, f32) {
-    let (mut least, mut most) = ([f32::INFINITY; 16], [f32::NEG_INFINITY; 16]);
-    let (chunks, rest) = values.as_chunks::<16>();
-    for chunk in chunks {
-        least =
-            std::array::from_fn(
-                |lane| if chunk[lane] < least[lane] { chunk[lane] } else { least[lane] },
-            );
-        most = std::array::from_fn(
-            |lane| if chunk[lane] > most[lane] { chunk[lane] } else { most[lane] },
-        );
+    let (mut least, mut most) = (f32x16::splat(f32::INFINITY), f32x16::splat(f32::NEG_INFINITY));
+    let (chunks, rest) = values.as_chunks();
+    for &chunk in chunks {
+        (least, most) = (least.min(f32x16::from_array(chunk)), most.max(f32x16::from_array(chunk)));
     }
     (
-        least.iter().chain(rest).copied().fold(f32::INFINITY, f32::min),
-        most.iter().chain(rest).copied().fold(f32::NEG_INFINITY, f32::max),
+        least.to_array().iter().chain(rest).copied().fold(f32::INFINITY, f32::min),
+        most.to_array().iter().chain(rest).copied().fold(f32::NEG_INFINITY, f32::max),
     )
 }
 
@@ -199,7 +194,7 @@ impl Survey {
         }
         let narrow = self.columns.len() <= 256;
         for (column, (profile, tally)) in self.columns.iter_mut().zip(tallies.columns).enumerate() {
-            if !matches!(plan.modes[column], Mode::Value | Mode::Word) {
+            if !plan.modes[column].is_kept() {
                 continue;
             }
             profile.missing += tally.missing;

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Sparse;
+
 /// A set of rows, 64 to a word. Bits past the last row are zero.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bits(pub Vec<u64>);
@@ -108,4 +110,38 @@ pub fn packed_rows(columns: &[&Bits], rows: usize) -> Vec<u32> {
         }
     }
     words
+}
+
+/// Writes the positions of `word`'s set bits, plus `base`, to the start of `slots`, and returns
+/// how many there are. The rest of the first 64 slots may be overwritten.
+#[inline(always)]
+pub fn list_ones(mut word: u64, base: u32, slots: &mut [u32]) -> usize {
+    let count = word.count_ones() as usize;
+    // Writing eight, whether or not there are that many, spares a hard-to-predict branch.
+    for eight in slots[..64].as_chunks_mut::<8>().0 {
+        for slot in eight {
+            *slot = base + word.trailing_zeros();
+            word &= word.wrapping_sub(1);
+        }
+        if word == 0 {
+            break;
+        }
+    }
+    count
+}
+
+/// Turns columns into a list for each row of those that are set.
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+pub fn listed_rows(columns: &[&Bits], rows: usize) -> Sparse {
+    let total: usize = columns.iter().map(|column| column.count()).sum();
+    let (mut indices, mut ends, mut count) = (vec![0; total + 64], Vec::with_capacity(rows), 0);
+    for row in packed_rows(columns, rows).chunks(columns.len().div_ceil(32)).take(rows) {
+        for (two, base) in row.chunks(2).zip((0..).step_by(64)) {
+            let word = u64::from(two[0]) | u64::from(*two.get(1).unwrap_or(&0)) << 32;
+            count += list_ones(word, base, &mut indices[count..]);
+        }
+        ends.push(count as u32);
+    }
+    indices.truncate(total);
+    Sparse { ends, indices, values: Vec::new() }
 }

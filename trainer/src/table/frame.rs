@@ -20,11 +20,12 @@ impl Default for Column {
 }
 
 impl Column {
-    pub fn packed(values: &[f32]) -> Self {
+    pub fn packed(mut values: Vec<f32>) -> Self {
         if values.iter().all(|&x| x.to_bits() == 0 || x == 1.0) {
-            Self::Bits(Bits::matching(values, |x| x == 1.0))
+            Self::Bits(Bits::matching(&values, |x| x == 1.0))
         } else {
-            Self::Numbers(values.to_vec())
+            values.shrink_to_fit();
+            Self::Numbers(values)
         }
     }
 
@@ -172,11 +173,10 @@ impl Frame {
         if sparse.lines() > 0 {
             return Self::sparse(inputs, sparse);
         }
-        let mut all = Vec::new();
         let column = |input| {
-            all.clear();
-            frames.iter().for_each(|frame| all.extend_from_slice(&frame.numbers(input)));
-            Column::packed(&all)
+            Column::packed(
+                frames.iter().map(|frame| frame.numbers(input)).collect::<Vec<_>>().concat(),
+            )
         };
         Self::dense(frames.iter().map(|frame| frame.rows).sum(), (0..inputs).map(column).collect())
     }

@@ -4,6 +4,6 @@ mod bits;
 mod frame;
 mod sparse;
 
-pub use bits::{Bits, ones, packed_rows, set_bits};
+pub use bits::{Bits, list_ones, listed_rows, ones, packed_rows, set_bits};
 pub use frame::{Cells, Column, Frame, Values};
 pub use sparse::Sparse;
