@@ -137,7 +137,7 @@ def scaling() -> None:
     def commands(data: Path) -> list[float]:
         timings = [ours(data, "--learnable", runs=2)]
         for command in (["predict"], ["eval"], ["learn", "--out", WORK / "learned.bin"]):
-            timings.append(timed(trainer(), *command, MODEL, data, runs=3))
+            timings.append(timed(trainer(), *command, MODEL, data, "--model", "probit", runs=3))
         return [timing.seconds for timing in timings]
 
     rows, large = [], host_data.forms(1_000_000)

@@ -1,6 +1,8 @@
 //! Rows of delimited text. An ordinary row is simply cut at its delimiters; any other goes
 //! through the [`Splitter`](super::dialect::Splitter).
 
+use std::borrow::Cow;
+
 use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn};
 use super::chunks::Chunk;
 use super::dialect::{Dialect, Fields};
@@ -41,6 +43,15 @@ impl Rows<'_> {
         }
     }
 
+    /// `cell` must lie in `text`, a padded chunk.
+    fn store_borrowed(&mut self, column: usize, text: &[u8], cell: &[u8]) {
+        let start = cell.as_ptr().addr() - text.as_ptr().addr();
+        match short::cell(text, start, start + cell.len(), self.dialect.decimal.byte()) {
+            value if is_number(value, self.modes[column]) => self.columns[column][self.row] = value,
+            _ => self.store(column, cell.trim_ascii()),
+        }
+    }
+
     /// Stores the cell at `start..end`, unless its quotes may hide a delimiter or an escape.
     #[inline(never)]
     fn store_simple(&mut self, column: usize, text: &[u8], start: usize, end: usize) -> Option<()> {
@@ -56,11 +67,7 @@ impl Rows<'_> {
         if column == 0 && cell.first().is_none_or(|&first| first == self.dialect.comment) {
             return None;
         }
-        let start = cell.as_ptr().addr() - text.as_ptr().addr();
-        match short::cell(text, start, start + cell.len(), self.dialect.decimal.byte()) {
-            value if is_number(value, self.modes[column]) => self.columns[column][self.row] = value,
-            _ => self.store(column, cell.trim_ascii()),
-        }
+        self.store_borrowed(column, text, cell);
         Some(())
     }
 
@@ -92,10 +99,15 @@ impl Rows<'_> {
     }
 
     /// Stores a split row, or says what is wrong with it.
-    fn store_fields(&mut self, fields: &Fields, layout: &Layout) -> Option<String> {
+    fn store_fields(&mut self, text: &[u8], fields: &Fields, layout: &Layout) -> Option<String> {
         let width = self.modes.len();
         if fields.len() >= width && fields[width..].iter().all(|cell| cell.is_empty()) {
-            fields[..width].iter().enumerate().for_each(|(column, cell)| self.store(column, cell));
+            for (column, cell) in fields[..width].iter().enumerate() {
+                match cell {
+                    Cow::Borrowed(cell) => self.store_borrowed(column, text, cell),
+                    Cow::Owned(cell) => self.store(column, cell),
+                }
+            }
             return None;
         }
         (0..width).for_each(|column| self.store(column, b""));
@@ -165,7 +177,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
             let unclosed = breaks > 1
                 && next == text.len()
                 && text[place.0 as usize..].iter().filter(|&&b| b == b'"').count() % 2 == 1;
-            let fault = rows.store_fields(&fields, layout);
+            let fault = rows.store_fields(padded, &fields, layout);
             if let Some(fault) = unclosed
                 .then(|| "a quote opens here and is never closed; close it or remove it".into())
                 .or(fault)
