@@ -98,7 +98,7 @@ fn the_report_shows_the_figures_of_the_json() {
                 .split('%')
                 .next()
                 .unwrap()
-                .replace(',', "")
+                .replace([',', ' '], "")
                 .parse::<f64>()
                 .unwrap()
         };

@@ -64,7 +64,7 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
 }
 
 fn name(model: &ModelSummary) -> Markup {
-    html! { span class={ "swatch " (model.kind) } {} (model.kind) @if model.primary { " " small { "primary" } } }
+    html! { span.whole { span class={ "swatch " (model.kind) } {} (model.kind) } @if model.primary { " " small { "primary" } } }
 }
 
 fn figures(models: &[ModelSummary]) -> Markup {
@@ -79,12 +79,16 @@ fn figures(models: &[ModelSummary]) -> Markup {
             @for (line, figure) in judged.first().iter().flat_map(|first| first.1.iter().enumerate()) {
                 tr {
                     th { (figure.name) }
-                    @for (model, figures) in &judged { td id={ (model.kind) "-" (figure.key) } { (figures[line].shown) } }
+                    @for (model, figures) in &judged {
+                        @let (value, interval) = figures[line].shown.split_once(' ').unwrap_or((&figures[line].shown, ""));
+                        td id={ (model.kind) "-" (figure.key) } { (value) " " small.whole { (interval) } }
+                    }
                 }
             }
             tr { th { "Training accuracy" } @for (model, _) in &judged { td { (model.train.as_ref().map_or("-".into(), |train| text::percent(train.accuracy))) } } }
-            tr { th { "Threshold" } @for (model, _) in &judged { td { (text::number(model.threshold, 4)) (model.threshold_note()) } } }
+            tr { th { "Threshold" } @for (model, _) in &judged { td { (text::number(model.threshold, 4)) } } }
         }
+        @if models[0].promise.is_some() { p { "The " (models[0].kind) " model's threshold is " (text::number(models[0].threshold, 4)) (models[0].threshold_note()) "." } }
         p.note {
             "Recall is the share of positives caught, false alarms the share of negatives flagged, and precision the share of alarms that are real. "
             "Brackets give 95% intervals. The primary model was chosen on the training rows alone."
@@ -115,18 +119,18 @@ fn terms(model: &ModelSummary) -> Markup {
         section {
             h3 { (name(model)) }
             table.terms {
-                tr { th { "term" } th { "weight" } th { "rows" } }
+                tr { th { "weight" } th.term { "term" } th { "rows" } }
                 @for term in &strongest {
                     tr {
-                        th {
+                        td { (text::signed(term.weight, 3)) }
+                        td.term {
                             (term.phrase())
                             span.bar.positive[term.weight > 0.0] style={ "width:" (format!("{:.0}", 100.0 * term.influence / most)) "%" } {}
                         }
-                        td { (text::signed(term.weight, 3)) }
                         td { (term.share.map_or(String::new(), text::percent)) }
                     }
                 }
-                tr { th { "bias" } td { (text::signed(model.bias, 3)) } td {} }
+                tr { td { (text::signed(model.bias, 3)) } td.term { "bias" } td {} }
             }
             @if model.terms.len() > MOST_TERMS {
                 p.note { code { "trainer inspect" } " lists the other " (text::count(model.terms.len() - MOST_TERMS)) "." }
@@ -164,7 +168,10 @@ fn footprint(models: &[ModelSummary]) -> Markup {
             (line("on Cortex-M4F", |model| text::count(model.worst_case_instructions.m4f)))
             (line("on RV32IMC", |model| text::count(model.worst_case_instructions.rv32)))
         }
-        p.note { "Instructions are an upper bound for one verdict and its probability from a loaded model; a baked model takes fewer. They are not cycles. No heap is used." }
+        p.note {
+            "Instructions are an upper bound for one verdict and its probability from a loaded model; a baked model takes fewer. They are not cycles. No heap is used."
+            @if models[0].arithmetic == "float" { " Cortex-M0 and RV32IMC have no float unit, and take far fewer with " code.whole { "--arithmetic fixed" } "." }
+        }
     }
 }
 
