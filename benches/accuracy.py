@@ -155,6 +155,8 @@ def plot(means: dict[str, Result]) -> None:
 
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore")
+    # Importing emlearn makes an underflow an error.
+    np.seterr(under="ignore")
     trainer()
     results, rows, jobs = defaultdict[str, list[Result]](list), [], []
     for name, train, test in splits(folder):

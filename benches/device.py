@@ -207,7 +207,7 @@ def synthetic_jobs() -> list[Job]:
             suffix = f", {tables[1]}-bit tables" if tables else ""
             jobs.append(Job(name + suffix, data, every_bit, packed(rows), CLASS, sums, tables))
         if (count, share) == (64, 0.5):
-            wrong = np.column_stack([rows, ~y[:ROWS]])[:40]
+            wrong = np.column_stack([rows, ~y[:ROWS]])
             update = partial(given, c_peers.winnow_update(wrong))
             jobs.append(
                 Job(
@@ -294,9 +294,19 @@ def measure_ours(jobs: list[Job], core: str, profiles: list[str]) -> None:
                 or cost.results == job.costs[core, "exported"].results
                 and 2 not in cost.results
             )
-            bound = job.model[core]["worst_case_instructions"][core]
-            if profile == "release" and way == "loaded":
-                assert cost.worst <= bound, f"{job.name}; {core}: {cost.worst} > {bound}"
+
+
+def check_bounds(jobs: list[Job]) -> None:
+    """Holds the worst cases that `inspect` states to the measured ones."""
+    shares = {
+        f"{job.name}; {core}": cost.worst / job.model[core]["worst_case_instructions"][core]
+        for job in jobs
+        for (core, way), cost in job.costs.items()
+        if way == "loaded"
+    }
+    print(f"\nWorst cases take {min(shares.values()):.0%} to {max(shares.values()):.0%} of bounds")
+    if over := {key: share for key, share in shares.items() if share > 1}:
+        raise SystemExit(f"over the stated bound: {over}")
 
 
 def measure_c_api(job: Job, core: str, index: int) -> Cost:
@@ -425,6 +435,7 @@ def main() -> None:
         measure_ours(jobs + rules, core, ["release"] if only_ours else ["release", "z"])
     if only_ours:
         details(jobs + rules)
+        check_bounds(jobs + rules)
         check(jobs, args.record)
         return
     compare(jobs)
@@ -436,6 +447,7 @@ def main() -> None:
         ["C API, 16 inputs, with probability", "instructions", "stack", "flash"],
         ([core, c.mean, c.stack, c.flash] for core, c in costs.items()),
     )
+    check_bounds(jobs + rules)
 
 
 if __name__ == "__main__":

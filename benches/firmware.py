@@ -217,11 +217,12 @@ def in_c(case: Case) -> None:
 
 
 def examples(folder: Path) -> None:
-    """The update example and the C example."""
+    """The examples in Rust and C."""
     fit(DATA / "pump.csv", folder / "m.bin", *PUMP[1:], "--learnable", "--model", "probit")
     run(trainer(), "export", "m.bin", "--c", "pump.h", "--bin", "update.bin", cwd=folder)
     for core in TARGETS:
         assert "p = " in qemu(core, image(core, "firmware-example"), folder)
+        assert "after learning" in qemu(core, image(core, "learn"), folder)
         sources = re.findall(r"(\w+) model: Ok", qemu(core, image(core, "update"), folder))
         assert sources == ["updated", "baked", "updated"], sources
 

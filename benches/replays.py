@@ -41,12 +41,23 @@ def answered(folder: Path, model: str, data: Path, x: Array, y: Array, positive:
     return rows
 
 
+def drifted(data: Path, out: Path) -> Path:
+    """A copy in which the 0/1 labels that end the last third of the lines are flipped."""
+    lines = data.read_text().splitlines()
+    kept = len(lines) * 2 // 3
+    flipped = [line[:-1] + "10"[int(line[-1])] for line in lines[kept:]]
+    out.write_text("\n".join(lines[:kept] + flipped))
+    return out
+
+
 def replay_of(folder: Path, data: object, *flags: object) -> Case:
     assert isinstance(data, Path)
     folder.mkdir()
     model = fit(data, folder / "named.bin", *flags)[0]
     run(trainer(), "export", "named.bin", "--bin", "model.bin", cwd=folder)
     if "--learnable" in flags:
+        data = drifted(data, folder / "drifted.csv")
+
         run(trainer(), "learn", "named.bin", data, "--out", "taught.bin", cwd=folder)
         run(trainer(), "export", "taught.bin", "--bin", "learned.bin", cwd=folder)
     x, y = readings(data, model)

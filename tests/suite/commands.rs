@@ -50,8 +50,13 @@ fn no_output_overwrites_an_input() {
 #[test]
 fn bad_usage_exits_with_2_and_a_closed_pipe_with_0() {
     let folder = Folder::new();
-    for line in ["fit", "fit --out m.bin --alpha 1", "fit --out m.bin --holdout 1", "export m.bin"]
-    {
+    for line in [
+        "fit",
+        "fit --out m.bin --alpha 1",
+        "fit --out m.bin --target c2",
+        "fit --out m.bin --holdout 1",
+        "export m.bin",
+    ] {
         assert_eq!(folder.run(line).status, 2, "{line}");
     }
     assert!(
@@ -169,7 +174,8 @@ fn names_and_labels_stay_text() {
 #[test]
 fn the_firmware_code_in_the_docs_is_the_example_that_is_compiled() {
     let squeezed = |code: &str| code.split_whitespace().collect::<String>();
-    let sources = ["src/main.rs", "src/bin/update.rs", "c/main.c", "c/CMakeLists.txt"];
+    let sources =
+        ["src/main.rs", "src/bin/update.rs", "src/bin/learn.rs", "c/main.c", "c/CMakeLists.txt"];
     let compiled = sources.map(|file| squeezed(&text(&format!("firmware-example/{file}"))));
     let pages = std::fs::read_dir(repository("docs"))
         .unwrap()

@@ -44,7 +44,7 @@ fn the_device_computes_what_the_design_matrix_does() {
             (0..4).map(|_| Column::Numbers((0..150).map(|_| value()).collect())).collect(),
         );
         let mut features: Vec<Feature> = (0..seed as usize % 5)
-            .map(|input| Feature::Slope { input, centre: 9.5, scale: 0.1 })
+            .map(|input| Feature::Slope { input, centre: 9.5, scale: 0.1, reach: f32::INFINITY })
             .collect();
         features.extend((0..24).map(|level| Feature::when(3, Test::Is, level as f32)));
         for _ in 0..30 {

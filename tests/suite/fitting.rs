@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, Random, csv, number, text};
+use crate::support::{Folder, Random, Rows, csv, number, text};
 
 const PLAIN: &str = "--model probit --penalty none --holdout 0";
 
@@ -221,4 +221,34 @@ fn held_out_rows_influence_nothing() {
             folder.read("m.bin")
         });
     assert!(honest == tampered);
+}
+
+/// The test accuracy of a default fit on the first `train` rows.
+fn accuracy_after(rows: &Rows, train: usize) -> f64 {
+    let folder = Folder::with(csv(&rows[..train].to_vec()));
+    folder.write("t.csv", csv(&rows[train..].to_vec()));
+    number(&folder.fit("d.csv --test t.csv")["test"]["accuracy"])
+}
+
+#[test]
+fn a_glitch_costs_the_default_nothing_and_is_named_without_a_penalty() {
+    let mut rows = Random::new(3).probit(&[2.0; 8], 4000);
+    let clean = accuracy_after(&rows, 2000);
+    rows[5].0.fill(4_294_967_295.0);
+    assert!(accuracy_after(&rows, 2000) > clean - 0.015);
+    Folder::with(csv(&rows)).refuses(
+        "fit d.csv --penalty none --holdout 0 --out m.bin",
+        &["\"x0\"", "far from the rest"],
+    );
+}
+
+#[test]
+fn the_default_finds_a_small_difference_a_few_of_many_columns_and_an_exclusive_or() {
+    let mut random = Random::new(4);
+    let mut pair = random.probit(&[0.0, 4.0], 3000);
+    pair.iter_mut().for_each(|(x, _)| *x = vec![100.0 * x[0], 100.0 * x[0] + 0.5 * x[1]]);
+    assert!(accuracy_after(&pair, 2000) > 0.9);
+    let few: Vec<f32> = (0..500).map(|at| if at < 4 { 2.0 } else { 0.0 }).collect();
+    assert!(accuracy_after(&random.probit(&few, 700), 150) > 0.85);
+    assert!(accuracy_after(&random.bits((30, 0.5), 3000, 0.0, |x| x[7] != x[20]), 2000) > 0.98);
 }

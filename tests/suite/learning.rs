@@ -1,8 +1,9 @@
 //! Learning on the device.
 
+use infer_core::format::{self, tag};
 use infer_core::{Learner, Lesson, LoadError, Model};
 
-use crate::support::{Folder, Random, Rows, csv, dot, packed};
+use crate::support::{Folder, Random, Rows, csv, dot, packed, repository};
 
 type Student = Learner<Vec<u8>>;
 
@@ -60,6 +61,40 @@ fn winnow_relearns_another_disjunction_and_holds_still_without_one() {
             lost < 0.015 && relearned.iter().all(|&share| share >= 0.98),
             "seed {seed}: {lost} {relearned:?}"
         );
+    }
+}
+
+#[test]
+fn winnow_on_numbers_keeps_its_accuracy_until_they_change() {
+    for seed in 0..3 {
+        let mut random = Random::new(seed);
+        let old: Vec<f32> = (0..16).map(|_| random.normal()).collect();
+        let (mut learner, test) =
+            (learner(&random.probit(&old, 4000), "--model winnow"), random.probit(&old, 5000));
+        let fitted = after(&mut learner, &vec![], &test);
+        for rows in [100, 100_000] {
+            assert!(
+                fitted - after(&mut learner, &random.probit(&old, rows), &test) < 0.015,
+                "seed {seed}"
+            );
+        }
+        let new: Vec<f32> = old.iter().rev().copied().collect();
+        let relearned = after(&mut learner, &random.probit(&new, 5000), &random.probit(&new, 5000));
+        assert!(relearned > 0.8, "seed {seed}: {fitted} {relearned}");
+    }
+}
+
+#[test]
+fn a_state_whose_weights_could_overflow_is_refused() {
+    for (name, wanted, offset) in [("probit", tag::WIDE_WEIGHTS, 0), ("winnow", tag::HEAD, 4)] {
+        let mut bytes =
+            std::fs::read(repository(&format!("tests/frozen/{name}-learnable.bin"))).unwrap();
+        let (_, span) =
+            format::sections(&bytes).flatten().find(|section| section.0 == wanted).unwrap();
+        bytes[span.start + offset..][..4].copy_from_slice(&(3i32 << 29).to_le_bytes());
+        format::seal(&mut bytes);
+        assert!(Model::load(&bytes).is_ok());
+        assert_eq!(Student::new(bytes).err(), Some(LoadError::Malformed));
     }
 }
 

@@ -6,6 +6,7 @@ mod device;
 mod fitting;
 mod format;
 mod learning;
+mod logs;
 mod reading;
 mod support;
 mod updates;

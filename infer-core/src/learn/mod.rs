@@ -1,5 +1,6 @@
 //! Learning on the device, in a copy of the model's own bytes.
 
+mod pace;
 mod probit;
 mod winnow;
 
@@ -18,7 +19,7 @@ use crate::{Arithmetic, Features, Float, InputError, LoadError, Outcome, Row, Ru
 pub enum Lesson {
     /// The weights moved.
     Learned,
-    /// Winnow was already right by a safe margin.
+    /// Winnow was right by a safe margin, or makes no more mistakes than when it was fitted.
     Known,
     /// A reading lay over ten standard deviations from its centre, so probit left the row out.
     Wild,
@@ -47,13 +48,19 @@ pub struct Learner<B, A = Float> {
     arithmetic: PhantomData<A>,
 }
 
+/// The most that each of `count` weights may weigh.
+fn share_of_range(count: usize) -> i32 {
+    i32::MAX / (count as i32).max(1)
+}
+
 /// A learnable model, split into what learning reads and what it writes.
 struct Parts<'a> {
     features: Features<'a, Encoded>,
     term_inputs: &'a [[u8; 2]],
     terms: &'a mut [[u8; 8]],
     weights: &'a mut [u8],
-    /// The learning section, after its count of rows.
+    rows_learned: u32,
+    /// The learning section, after that count.
     state: &'a mut [u8],
     bias: &'a mut u32,
     shift: u8,
@@ -71,9 +78,15 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let bits = model.features.bits + model.features.rules.len();
         let section = file.get(layout.span(tag::LEARNING)).unwrap_or(&[]);
         let state = section.get(4..).ok_or(LoadError::NotLearnable)?;
+        // While each weight keeps to its share of the range, no steps can make a sum overflow.
+        let is_winnow = layout.head.kind == Kind::Winnow;
+        let most = share_of_range(bits + usize::from(is_winnow)).unsigned_abs();
+        let is_light = |weight: i32| weight.unsigned_abs() <= most;
         let sound = match layout.head.kind {
             Kind::Winnow => {
-                layout.span(tag::WIDE_WEIGHTS).is_empty() && winnow::is_sound(state, bits)
+                layout.span(tag::WIDE_WEIGHTS).is_empty()
+                    && is_light(layout.head.bias as i32)
+                    && winnow::is_sound(state, bits, is_light)
             }
             Kind::Probit if A::FIXED => return Err(LoadError::NotLearnable),
             Kind::Probit => {
@@ -81,7 +94,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
                     && probit::is_sound(state, model.terms.len() + bits)
             }
         };
-        if !sound {
+        if !sound || !(0..bits).all(|bit| is_light(model.weights.get(bit))) {
             return Err(LoadError::Malformed);
         }
         Ok(Self { length: file.len(), buffer, layout, arithmetic: PhantomData })
@@ -120,11 +133,11 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let model = self.model().ok_or(InputError::Overflow)?;
         let score = model.predict_row(row)?.score();
         let (kind, bits) = (self.layout.head.kind, model.features.bits);
-        let parts = self.parts(bits).ok_or(InputError::Overflow)?;
         let lesson = if A::FIXED || kind == Kind::Winnow {
-            winnow::learn(parts, row, score, label)
+            let sum = model.weight_sum(self.layout.head.bias as i32, row);
+            winnow::learn(self.parts(bits).ok_or(InputError::Overflow)?, row, sum, label)
         } else {
-            probit::learn(parts, row, score, label)
+            probit::learn(self.parts(bits).ok_or(InputError::Overflow)?, row, score, label)
         };
         if let (Lesson::Learned, Some((count, _))) = (lesson, self.section()) {
             *count = u32::from_le_bytes(*count).saturating_add(1).to_le_bytes();
@@ -160,7 +173,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let spans = tags.map(|tag| self.layout.span(tag));
         let [bit_inputs, rules, term_inputs, terms, weights, state] =
             self.buffer.as_mut().get_disjoint_mut(spans).ok()?;
-        let head = &mut self.layout.head;
+        let (head, (count, state)) = (&mut self.layout.head, state.split_first_chunk_mut()?);
         Some(Parts {
             features: Features {
                 inputs: head.inputs as usize,
@@ -173,7 +186,8 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
             term_inputs: u16::split(term_inputs).0,
             terms: terms.as_chunks_mut().0,
             weights,
-            state: state.get_mut(4..)?,
+            rows_learned: u32::from_le_bytes(*count),
+            state,
             bias: &mut head.bias,
             shift: head.shift,
         })

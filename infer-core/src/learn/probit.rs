@@ -6,7 +6,7 @@
 //!
 //! A variance is that of `weight / scale`, where `scale` is one over the input's spread.
 
-use super::{Lesson, Parts};
+use super::{Lesson, Parts, share_of_range};
 use crate::features::input_of;
 use crate::float::unit;
 use crate::storage::{Encoded, Record};
@@ -83,8 +83,7 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, score: f32, labe
         *weight = moved(term.weight, update(belief, offset(index, term))).to_le_bytes();
     }
     let weights = parts.weights.as_chunks_mut::<4>().0;
-    // No set of bits may overflow the sum.
-    let most = i32::MAX.checked_div(weights.len() as i32).unwrap_or(0);
+    let most = share_of_range(weights.len());
     parts.features.each_active(row, |bit| {
         if let (Some(weight), Some(belief)) = (weights.get_mut(bit), of_bits.get_mut(bit)) {
             let by = (update(belief, 1.0) / unit(parts.shift)) as i32;

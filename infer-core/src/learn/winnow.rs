@@ -1,13 +1,14 @@
-//! Balanced Winnow's update. Each bit has a rung on a ladder of weights, and a row that is not
-//! right by the margin moves its set bits one rung towards the label.
+//! Balanced Winnow's update. Each bit has a rung on a ladder of weights, and a step moves set
+//! bits one rung towards the label.
 //!
 //! ```text
-//! state: margin i32 | ladder, 129 i16 | a rung per bit, u8 | the bias's rung, u8
+//! state: pace | ladder, 129 i16 | a rung per bit, u8 | the bias's rung, u8
 //! ```
 
+use super::pace::{Pace, Turn};
 use super::{Learner, Lesson, Parts};
 use crate::winnow::each_one;
-use crate::{Arithmetic, Row, soft};
+use crate::{Arithmetic, Row};
 
 const RUNGS: usize = 129;
 const LANES: u32 = 0x0101_0101;
@@ -24,39 +25,42 @@ fn step(rungs: u32, chosen: u32, up: bool) -> u32 {
 
 type Ladder = [[u8; 2]];
 
-/// The margin, the ladder and the rungs.
-fn split(state: &mut [u8]) -> Option<(i32, &Ladder, &mut [u8])> {
-    let (margin, rest) = state.split_first_chunk_mut()?;
+/// The pace, the ladder and the rungs.
+fn split(state: &mut [u8]) -> Option<(&mut [u8; Pace::BYTES], &Ladder, &mut [u8])> {
+    let (pace, rest) = state.split_first_chunk_mut()?;
     let (ladder, rungs) = rest.split_at_mut_checked(2 * RUNGS)?;
-    Some((i32::from_le_bytes(*margin), ladder.as_chunks().0, rungs))
+    Some((pace, ladder.as_chunks().0, rungs))
 }
 
-pub(super) fn is_sound(state: &[u8], bits: usize) -> bool {
-    let rungs = state.get(4 + 2 * RUNGS..).unwrap_or(&[]);
-    let ladder = state.get(4..4 + 2 * RUNGS).unwrap_or(&[]).as_chunks().0;
-    let heaviest = ladder.iter().map(|&weight| i16::from_le_bytes(weight).unsigned_abs()).max();
+pub(super) fn is_sound(state: &[u8], bits: usize, is_light: impl Fn(i32) -> bool) -> bool {
+    let rungs = state.get(Pace::BYTES + 2 * RUNGS..).unwrap_or(&[]);
+    let ladder = state.get(Pace::BYTES..Pace::BYTES + 2 * RUNGS).unwrap_or(&[]).as_chunks().0;
     rungs.len() == bits + 1
         && rungs.iter().all(|&rung| usize::from(rung) < RUNGS)
-        && u64::from(heaviest.unwrap_or(0)) * (rungs.len() as u64) < 1 << 31
+        && ladder.iter().all(|&weight| is_light(i16::from_le_bytes(weight).into()))
 }
 
-pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, score: f32, label: bool) -> Lesson {
-    let Some((margin, ladder, rungs)) = split(parts.state) else { return Lesson::Known };
-    let lead = if label { soft::rank(score) } else { -soft::rank(score) };
-    if lead > soft::rank(soft::to_f32(margin, parts.shift.into())) {
-        return Lesson::Known;
-    }
+pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, sum: i32, label: bool) -> Lesson {
+    let Some((stored, ladder, rungs)) = split(parts.state) else { return Lesson::Known };
+    let mut pace = Pace::read(stored);
+    let turn = pace.judge(sum, label, parts.rows_learned);
+    pace.write(stored);
+    let Some(turn) = turn else { return Lesson::Known };
     let climb = |rung: &mut u8| {
         *rung = step((*rung).into(), 1, label) as u8;
         ladder.get(usize::from(*rung)).copied().unwrap_or([0; 2])
     };
     let weights = parts.weights.as_chunks_mut().0;
     parts.features.each_active(row, |bit| {
-        if let (Some(rung), Some(weight)) = (rungs.get_mut(bit), weights.get_mut(bit)) {
+        if turn.moves(bit)
+            && let (Some(rung), Some(weight)) = (rungs.get_mut(bit), weights.get_mut(bit))
+        {
             *weight = climb(rung);
         }
     });
-    if let Some(rung) = rungs.last_mut() {
+    if turn.moves(0)
+        && let Some(rung) = rungs.last_mut()
+    {
         *parts.bias = i32::from(i16::from_le_bytes(climb(rung))) as u32;
     }
     Lesson::Learned
@@ -70,9 +74,11 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, score: f32, labe
 #[derive(Debug, Clone)]
 #[repr(C, align(4))]
 pub struct OnlineWinnow<const WORDS: usize> {
-    margin: i32,
+    pace: Pace,
     bias: u32,
     learned: u32,
+    /// A word with a bit set at each stride.
+    comb: u32,
     rungs: [[[u8; 4]; 8]; WORDS],
     /// Clears the spare bits of each word.
     used: [u32; WORDS],
@@ -101,23 +107,28 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
 
     /// One step, exactly as [`Learner::learn`] takes it.
     pub fn learn(&mut self, words: &[u32; WORDS], label: bool) -> Lesson {
-        let sum = self.sum(words);
-        match label {
-            true if sum <= self.margin => self.climb::<true>(words),
-            false if sum.wrapping_neg() <= self.margin => self.climb::<false>(words),
-            _ => return Lesson::Known,
+        let Some(turn) = self.pace.judge(self.sum(words), label, self.learned) else {
+            return Lesson::Known;
+        };
+        if label {
+            self.climb::<true>(words, turn)
+        } else {
+            self.climb::<false>(words, turn)
         }
         self.learned = self.learned.saturating_add(1);
         Lesson::Learned
     }
 
     #[inline(always)]
-    fn climb<const UP: bool>(&mut self, words: &[u32; WORDS]) {
-        self.bias = step(self.bias, 1, UP);
+    fn climb<const UP: bool>(&mut self, words: &[u32; WORDS], turn: Turn) {
+        self.bias = step(self.bias, turn.moves(0).into(), UP);
+        let mut start = turn.start;
         for ((word, used), rungs) in words.iter().zip(&self.used).zip(&mut self.rungs) {
+            let moving = word & used & self.comb.unbounded_shl(start);
+            start = start.wrapping_sub(32) & self.pace.mask;
             for (nibble, four) in rungs.iter_mut().enumerate() {
                 // The product puts each of the nibble's bits at the foot of its own lane.
-                let chosen = (((word & used) >> (4 * nibble) & 15) * 0x0020_4081) & LANES;
+                let chosen = ((moving >> (4 * nibble) & 15) * 0x0020_4081) & LANES;
                 *four = step(u32::from_le_bytes(*four), chosen, UP).to_le_bytes();
             }
         }
@@ -139,11 +150,13 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
     pub fn online<const WORDS: usize>(&mut self) -> Option<OnlineWinnow<WORDS>> {
         let bits = self.plain_bits(WORDS)?;
         let (count, state) = self.section()?;
-        let (margin, ladder, rungs) = split(state)?;
+        let (pace, ladder, rungs) = split(state)?;
+        let pace = Pace::read(pace);
         let mut online = OnlineWinnow {
-            margin,
+            pace,
             bias: (*rungs.last()?).into(),
             learned: u32::from_le_bytes(*count),
+            comb: (0..32).filter(|bit| bit & pace.mask == 0).fold(0, |comb, bit| comb | 1 << bit),
             rungs: [[[0; 4]; 8]; WORDS],
             used: core::array::from_fn(|word| u32::MAX >> (32 * word + 32).saturating_sub(bits)),
             ladder: core::array::from_fn(|rung| {
@@ -161,7 +174,8 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let bits = self.plain_bits(WORDS)?;
         *self.section()?.0 = online.learned.to_le_bytes();
         let parts = self.parts(bits)?;
-        let (_, ladder, rungs) = split(parts.state)?;
+        let (pace, ladder, rungs) = split(parts.state)?;
+        online.pace.write(pace);
         let weight_on = |rung: u8| ladder.get(usize::from(rung)).copied().unwrap_or([0; 2]);
         let learned = online.rungs.as_flattened().as_flattened();
         for ((rung, weight), &new) in

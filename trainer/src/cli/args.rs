@@ -124,6 +124,9 @@ pub struct Reading {
     /// The sheet of an xlsx workbook
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     pub sheet: Option<String>,
+    /// Pass over lines with too few or too many cells, such as console messages or a cut last line
+    #[arg(long, help_heading = "Reading")]
+    pub skip_ragged: bool,
 }
 
 impl Reading {
@@ -131,6 +134,7 @@ impl Reading {
         Hints {
             decimal: self.decimal,
             sheet: self.sheet.clone(),
+            skip_ragged: self.skip_ragged,
             names: names.into_iter().collect(),
         }
     }
@@ -195,13 +199,13 @@ pub struct Fit {
     /// The most bytes that `export --bin` may write
     #[arg(long, value_name = "N", help_heading = "Device")]
     pub max_bytes: Option<usize>,
-    /// What the device computes in; choose fixed for a core with no float unit
-    #[arg(long, default_value = "float", help_heading = "Device")]
-    pub arithmetic: Arithmetic,
+    /// What the device computes in; choose fixed for a core with no float unit [default: float]
+    #[arg(long, help_heading = "Device")]
+    pub arithmetic: Option<Arithmetic>,
     /// Keep what `learn` needs to follow drift
     #[arg(long, conflicts_with = "classic", help_heading = "Device")]
     pub learnable: bool,
-    /// Use this earlier model's inputs and category codes, so that its firmware accepts the new one
+    /// Use this earlier model's inputs, category codes and arithmetic, so that its firmware accepts the new one
     #[arg(long, value_name = "MODEL", requires = "data", conflicts_with_all = ["features", "categorical"], help_heading = "Device")]
     pub like: Option<PathBuf>,
 

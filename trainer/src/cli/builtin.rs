@@ -1,5 +1,7 @@
 //! The articles' data, for a first run with no file.
 
+use std::io::Read;
+
 use anyhow::Result;
 use infer_core::format::Kind;
 
@@ -32,14 +34,12 @@ pub fn runs(intake: &Intake, options: &Options) -> Result<Vec<Run>> {
     };
     let mut runs = Vec::new();
     if options.kind != Some(Kind::Probit) {
-        let test = Some(open("the last votes", VOTES_TEST)?);
-        runs.push(fit(
-            Kind::Winnow,
-            open("built-in votes", VOTES_TRAIN)?,
-            test,
-            "c1",
-            [0.0, 1.0].repeat(8),
-        )?);
+        let (train, test) = if intake.holdout > 0.0 {
+            (open("built-in votes", VOTES_TRAIN)?, Some(open("the last votes", VOTES_TEST)?))
+        } else {
+            (Reader::new("built-in votes", VOTES_TRAIN.chain(VOTES_TEST), &Hints::default())?, None)
+        };
+        runs.push(fit(Kind::Winnow, train, test, "c1", [0.0, 1.0].repeat(8))?);
     }
     if options.kind != Some(Kind::Winnow) {
         runs.push(fit(

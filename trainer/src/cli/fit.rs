@@ -90,9 +90,14 @@ impl Run {
     }
 }
 
-fn options(args: &Fit) -> Result<Options> {
-    let (mut kind, fixed) = (args.model.map(Kind::from), args.arithmetic == Arithmetic::Fixed);
-    if args.learnable && fixed {
+fn options(args: &Fit, earlier: Option<&Saved>) -> Result<Options> {
+    let mut kind = args.model.map(Kind::from);
+    let fixed = args.arithmetic.map_or(earlier.is_some_and(|model| model.head.fixed), |chosen| {
+        chosen == Arithmetic::Fixed
+    });
+    let learnable = args.learnable
+        || !args.classic && earlier.is_some_and(|model| model.rows_learned.is_some());
+    if learnable && fixed {
         if kind == Some(Kind::Probit) {
             let message =
                 "a fixed-point probit cannot learn; use --arithmetic float or --model winnow";
@@ -114,13 +119,14 @@ fn options(args: &Fit) -> Result<Options> {
         max_bytes: args.max_bytes,
         promise: args.false_alarm.map(Promise::FalseAlarm).or(args.min_recall.map(Promise::Recall)),
         fixed,
-        learnable: args.learnable,
+        learnable,
         seed: args.seed,
     })
 }
 
 pub fn run(args: &Fit) -> Result<()> {
-    let options = options(args)?;
+    let earlier = args.like.as_ref().map(|path| Saved::open(path, None)).transpose()?;
+    let options = options(args, earlier.as_ref())?;
     let inputs: Vec<&Path> =
         [&args.data, &args.test].into_iter().filter_map(Option::as_deref).collect();
     output::check(
@@ -135,8 +141,7 @@ pub fn run(args: &Fit) -> Result<()> {
         memory: args.memory.saturating_mul(1 << 20),
         seed: args.seed,
     };
-    if let Some(path) = &args.like {
-        let earlier = Saved::open(path, None)?;
+    if let Some((path, earlier)) = args.like.as_ref().zip(earlier) {
         ensure!(
             earlier.named,
             "{} has no names; give --like the file that `fit` wrote",
@@ -171,7 +176,7 @@ pub fn run(args: &Fit) -> Result<()> {
         models.extend(run.summarise(own)?);
     }
     output::write(&args.out, &file)?;
-    let next =
-        format!("trainer export {} --rust model.rs", text::shell_word(&args.out.to_string_lossy()));
+    let form = if args.like.is_some() { "--bin update.bin" } else { "--rust model.rs" };
+    let next = format!("trainer export {} {form}", text::shell_word(&args.out.to_string_lossy()));
     super::show(&Summary { models }, &args.shown, &args.out, Some(&next))
 }

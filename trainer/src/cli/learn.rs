@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use infer_core::format::Kind;
 use infer_core::{Arithmetic, Fixed, Float, Learner, Lesson};
 
 use super::args::Job;
@@ -43,7 +44,7 @@ fn replay<A: Arithmetic + Send>(job: &Job, saved: &Saved, out: &Path) -> Result<
     let bare = learner.save().to_vec();
     output::write(out, &if saved.named { model::with_notes(bare, &saved.notes)? } else { bare })?;
     let others = [
-        (known, "were already known"),
+        (known, "called for no change"),
         (wild, "had a wild reading"),
         (totals.unlabelled, "had no label"),
     ];
@@ -56,8 +57,13 @@ fn replay<A: Arithmetic + Send>(job: &Job, saved: &Saved, out: &Path) -> Result<
         saved.notes.promise.as_ref().map_or(String::new(), |promise| {
             format!("The threshold no longer promises {promise}.\n")
         });
+    let uncalibrated = if saved.head.kind == Kind::Winnow && learned > 0 {
+        "Winnow's probabilities are no longer calibrated.\n"
+    } else {
+        ""
+    };
     super::print(&format!(
-        "Of {}, {} changed the model{others}. Wrote {}.\n{lapse}",
+        "Of {}, {} changed the model{others}. Wrote {}.\n{lapse}{uncalibrated}",
         text::counted(totals.rows, "row"),
         text::count(learned),
         out.display()

@@ -88,6 +88,18 @@ impl Job {
     fn stream(&self, saved: &Saved, labelled: bool) -> Result<Stream> {
         progress::stage("scoring");
         let reader = Reader::open(&self.data, &self.reading.hints(saved.schema().names()))?;
+        // Nothing says which level has which index, so a log's own codes would be misread.
+        let holds_indices = reader
+            .layout
+            .names
+            .iter()
+            .zip(1..)
+            .all(|(name, at)| *name == format!("c{at}") || name == "label");
+        ensure!(
+            saved.named || holds_indices || !saved.has_categories(),
+            "{} has no names for its categories' levels; use the file that `fit` wrote, or give each level's index in a file with no header",
+            self.model.path.display()
+        );
         Stream::new(reader, saved.schema(), saved.named, labelled)
     }
 }

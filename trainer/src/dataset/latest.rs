@@ -1,17 +1,20 @@
 //! Finds the latest rows of a log.
 
 use anyhow::{Result, bail};
+use clap::ValueEnum;
 
 use super::Part;
 use super::store::Store;
 use crate::read::words;
+use crate::schema::Clock;
 use crate::table::Bits;
 
 /// How to read a date such as 01/02/2024.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    YearFirst,
 }
 
 /// Calls `visit` with each labelled row's block, row and time, reading dates in one way. A row
@@ -22,19 +25,15 @@ fn each_time(
     order: DateOrder,
     mut visit: impl FnMut(usize, usize, f64),
 ) -> Result<usize> {
-    let (mut last, mut unusable, mut days) = (f64::NEG_INFINITY, 0, 0.0);
+    let (mut last, mut unusable) = (f64::NEG_INFINITY, 0);
     for (block, part) in parts.iter().enumerate() {
         store.with(block, |raw| {
             for row in part.train.rows() {
                 let time = raw.times[row][order as usize];
-                // A bare time of day that jumps from evening to morning has passed midnight.
-                if (75_600.0..86_400.0).contains(&(last - days)) && time < 10_800.0 {
-                    days += 86_400.0;
-                }
                 if time.is_nan() {
                     unusable += 1
                 } else {
-                    last = time + days
+                    last = time
                 }
                 visit(block, row, last);
             }
@@ -48,11 +47,17 @@ pub(super) fn rows(
     parts: &[Part],
     store: &Store,
     count: usize,
-    column: &str,
+    clock: &Clock,
     given: Option<DateOrder>,
 ) -> Result<Vec<Bits>> {
+    if clock.restarts {
+        return pick(parts, store, count, DateOrder::DayFirst, false);
+    }
     let mut readings = Vec::new();
-    for order in given.map_or(vec![DateOrder::DayFirst, DateOrder::MonthFirst], |order| vec![order])
+    for order in DateOrder::value_variants()
+        .iter()
+        .copied()
+        .filter(|&order| given.is_none_or(|given| given == order))
     {
         let (mut last, mut rises, mut falls) = (None, false, false);
         let unusable = each_time(parts, store, order, |_, _, time| {
@@ -70,8 +75,8 @@ pub(super) fn rows(
     chosen.dedup();
     if chosen.len() > 1 {
         bail!(
-            "the dates in column {} could have the day or the month first, which changes the latest rows; say which with --dates day-first or --dates month-first",
-            words::quoted(column)
+            "the dates in column {} can be read in more than one way, which changes the latest rows; say which with --dates day-first, month-first or year-first",
+            words::quoted(&clock.column)
         );
     }
     Ok(chosen.remove(0))

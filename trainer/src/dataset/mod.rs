@@ -14,7 +14,7 @@ pub use sample::Sample;
 pub use split::Holdout;
 use store::{Spill, Store};
 
-use crate::read::{Format, Mode, Reader, words};
+use crate::read::{Format, Reader, words};
 use crate::schema::{self, Binding, Choices, Input, LeftOut, Plan, Schema, Survey, Tallies};
 use crate::table::{Bits, Frame};
 
@@ -52,6 +52,8 @@ pub struct Facts {
     pub title_lines: usize,
     pub left_out: Vec<LeftOut>,
     pub missing: Vec<(String, u64)>,
+    /// With `--like`, each input that has levels which the earlier model lacks, and in how many rows.
+    pub unseen: Vec<(String, u64)>,
     pub holdout: Holdout,
     /// A header and the first rows, as they were understood.
     #[serde(skip)]
@@ -130,11 +132,6 @@ impl Dataset {
                     words::quoted(&label.classes[class])
                 );
             }
-            let clock = plan
-                .modes
-                .iter()
-                .position(|&mode| mode == Mode::Time)
-                .map(|column| &*layout.names[column]);
             let facts = Facts {
                 file: file.clone(),
                 rows: survey.rows,
@@ -142,7 +139,8 @@ impl Dataset {
                 title_lines: layout.title_lines,
                 left_out: inferred.left_out,
                 missing: inferred.missing,
-                holdout: split::hold_out(&mut parts, &store, clock, intake)?,
+                unseen: inferred.unseen,
+                holdout: split::hold_out(&mut parts, &store, plan.clock.as_ref(), intake)?,
                 classes: counts,
                 ..Facts::default()
             };

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::store::Store;
 use super::{Dataset, Intake, Part, class_counts, latest};
+use crate::schema::Clock;
 use crate::table::Bits;
 
 /// Which rows the test figures come from.
@@ -26,7 +27,7 @@ pub enum Holdout {
 pub(super) fn hold_out(
     parts: &mut [Part],
     store: &Store,
-    clock: Option<&str>,
+    clock: Option<&Clock>,
     intake: &Intake,
 ) -> Result<Holdout> {
     let counts = class_counts(parts, |part| &part.train);
@@ -34,9 +35,8 @@ pub(super) fn hold_out(
     if share(counts[0] + counts[1]) == 0 {
         return Ok(Holdout::None);
     }
-    if let Some(column) = clock {
-        let latest =
-            latest::rows(parts, store, share(counts[0] + counts[1]), column, intake.dates)?;
+    if let Some(clock) = clock {
+        let latest = latest::rows(parts, store, share(counts[0] + counts[1]), clock, intake.dates)?;
         let earlier = |(part, latest): (&Part, Bits)| Part {
             train: part.train.without(&latest),
             test: latest,
@@ -45,11 +45,11 @@ pub(super) fn hold_out(
         let split: Vec<Part> = parts.iter().zip(latest).map(earlier).collect();
         if !class_counts(&split, |part| &part.train).contains(&0) {
             parts.clone_from_slice(&split);
-            return Ok(Holdout::Latest(column.into()));
+            return Ok(Holdout::Latest(clock.column.clone()));
         }
     }
     set_aside(parts, counts.map(share), intake.seed, |part| &mut part.test);
-    Ok(clock.map_or(Holdout::Stratified, |column| Holdout::StratifiedDespite(column.into())))
+    Ok(clock.map_or(Holdout::Stratified, |clock| Holdout::StratifiedDespite(clock.column.clone())))
 }
 
 /// Moves exactly `wanted` training rows of each class, chosen at random, into `to`.

@@ -3,9 +3,9 @@
 use infer_core::Test;
 use rayon::prelude::*;
 
-use super::{Feature, cuts};
+use super::{Feature, cuts, slope};
 use crate::schema::{InputKind, Schema};
-use crate::table::{Frame, Values};
+use crate::table::Frame;
 
 /// The most thermometer bits for one number.
 const THERMOMETER: usize = 15;
@@ -32,9 +32,13 @@ fn features(
 }
 
 /// A standardised slope per number, and a bit per binary input, level and kind of blank.
-/// With `reference`, each category's first level has none, as in a textbook table.
-pub fn probit_features(schema: &Schema, frame: &Frame, reference: bool) -> Vec<Feature> {
-    features(schema, |input| vec![slope(frame, input)], reference.into())
+pub fn probit_features(schema: &Schema, frame: &Frame) -> Vec<Feature> {
+    features(schema, |input| vec![slope::robust(frame, input)], 0)
+}
+
+/// The same as a textbook has them: no reading is capped, and a category's first level has no bit.
+pub fn textbook_features(schema: &Schema, frame: &Frame) -> Vec<Feature> {
+    features(schema, |input| vec![slope::plain(frame, input)], 1)
 }
 
 /// As for probit, but a number becomes bits that say whether it is above each of its quantiles.
@@ -44,26 +48,4 @@ pub fn winnow_features(schema: &Schema, frame: &Frame) -> Vec<Feature> {
         cuts.into_iter().map(|cut| Feature::when(input, Test::Above, cut)).collect()
     };
     features(schema, thermometer, 0)
-}
-
-pub fn slope(frame: &Frame, input: usize) -> Feature {
-    let scale_of = |squares: f64, count: usize| {
-        if squares > 0.0 { (count as f64 / squares).sqrt() } else { 1.0 }
-    };
-    if let Values::Sparse(rows, values) = frame.values(input)
-        && rows.len() * 2 < frame.rows
-    {
-        // Centring would fill in the zeros. Scaling by the entries alone keeps rare inputs modest.
-        let squares = values.iter().map(|&x| f64::from(x).powi(2)).sum();
-        return Feature::Slope { input, centre: 0.0, scale: scale_of(squares, values.len()) };
-    }
-    let numbers = frame.numbers(input);
-    let present = || numbers.iter().filter(|x| !x.is_nan()).map(|&x| f64::from(x));
-    let count = present().count();
-    let mean = present().sum::<f64>() / count.max(1) as f64;
-    Feature::Slope {
-        input,
-        centre: mean as f32,
-        scale: scale_of(present().map(|x| (x - mean).powi(2)).sum(), count),
-    }
 }

@@ -15,7 +15,7 @@ use crate::table::{Bits, Cells, Frame, Sparse, Values};
 enum Column<'a> {
     Dense {
         values: Cow<'a, [f32]>,
-        centre: f32,
+        centre: kernels::Centre,
         scale: f64,
     },
     Bits(Cow<'a, Bits>),
@@ -65,9 +65,11 @@ impl<'a> Design<'a> {
             (&Feature::Slope { centre: 0.0, scale, .. }, Values::Sparse(rows, values)) => {
                 Column::Sparse { rows: rows.into(), values, scale }
             }
-            (&Feature::Slope { input, centre, scale }, _) => {
-                Column::Dense { values: frame.numbers(input), centre, scale }
-            }
+            (&Feature::Slope { input, centre: at, scale, reach }, _) => Column::Dense {
+                values: frame.numbers(input),
+                centre: kernels::Centre { at, reach },
+                scale,
+            },
             (Feature::Bit(_), Values::Bits(bits)) => Column::Bits(Cow::Borrowed(bits)),
             (Feature::Bit(_), Values::Sparse(rows, _)) => {
                 Column::Sparse { rows: rows.into(), values: &[], scale: 1.0 }

@@ -4,10 +4,11 @@ mod base;
 pub mod cuts;
 mod kernels;
 mod matrix;
+pub mod slope;
 
 use std::hash::{Hash, Hasher};
 
-pub use base::{probit_features, slope, winnow_features};
+pub use base::{probit_features, textbook_features, winnow_features};
 use infer_core::Test;
 pub use matrix::{ActiveRows, Design};
 
@@ -69,8 +70,9 @@ pub fn rule_rows(conditions: &[Condition], frame: &Frame) -> Bits {
 /// Something that a model can give a weight.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Feature {
-    /// `(reading - centre) * scale`, or 0 for a missing reading.
-    Slope { input: usize, centre: f32, scale: f64 },
+    /// `(reading - centre) * scale`, or 0 for a missing reading. While fitting, a reading counts as
+    /// at most `reach` from the centre, so that a glitch cannot set the weight.
+    Slope { input: usize, centre: f32, scale: f64, reach: f32 },
     /// A binary input, as it is.
     Bit(usize),
     /// 1 where every condition holds.

@@ -76,7 +76,9 @@ impl Stream {
         };
         let binding = bind().with_context(|| reader.name.clone())?;
         if !named && reader.layout.has_header {
-            progress::note("note: this model has no names, so columns are taken in their order");
+            progress::note(
+                "note: this model has no names, so columns are taken in their order, and 1 is the positive class",
+            );
         }
         Ok(Self { reader, binding, labelled })
     }

@@ -79,6 +79,7 @@ impl Winnow {
             bias: 0.0,
             threshold,
             link,
+            habits: Default::default(),
             precision: Precision::Full,
         }
     }
@@ -216,11 +217,11 @@ pub fn probit_features(
 ) -> Vec<Feature> {
     let keep_signs = |feature| match feature {
         Feature::Slope { input, .. } if frame.numbers(input).iter().all(|x| x.abs() == 1.0) => {
-            Feature::Slope { input, centre: 0.0, scale: 1.0 }
+            Feature::Slope { input, centre: 0.0, scale: 1.0, reach: f32::INFINITY }
         }
         other => other,
     };
-    design::probit_features(schema, frame, true).into_iter().map(keep_signs).collect()
+    design::textbook_features(schema, frame).into_iter().map(keep_signs).collect()
 }
 
 pub(super) fn probit(context: &Context) -> Result<Fitted> {

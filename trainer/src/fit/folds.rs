@@ -66,6 +66,18 @@ impl Losses {
         self.0.iter().sum::<f64>() / self.0.len().max(1) as f64
     }
 
+    /// The share of wrong classes, plus two standard errors. A row counts as its class's weight.
+    pub fn most_mistakes(&self, folds: &[Fold], weights: [f32; 2]) -> f64 {
+        let weights = folds
+            .iter()
+            .flat_map(|fold| &fold.held)
+            .map(|&(_, sign)| f64::from(weights[usize::from(sign > 0.0)]));
+        let wrong =
+            weights.clone().zip(&self.0).filter(|(_, loss)| **loss > std::f64::consts::LN_2);
+        let share = wrong.map(|(weight, _)| weight).sum::<f64>() / weights.sum::<f64>().max(1.0);
+        share + 2.0 * (share * (1.0 - share) / self.0.len().max(1) as f64).sqrt()
+    }
+
     /// The standard error of the difference between the two means.
     pub fn doubt(&self, other: &Self) -> f64 {
         let (gap, count) = (self.mean() - other.mean(), self.0.len().max(1) as f64);

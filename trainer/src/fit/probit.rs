@@ -16,6 +16,12 @@ const MOST_SEARCHED: usize = 256;
 /// Rules are grown under a firm ridge, so that many share the work; it is tuned afterwards.
 const RULE_RIDGE: f64 = 8.0;
 
+/// The small difference of two like sensors shows only under a ridge far weaker than those at
+/// which the search would have given up.
+const FAINT_RIDGES: [f64; 3] = [1e-3, 1e-5, 1e-7];
+/// The log-loss that such a ridge must save, since on separated classes it always saves a little.
+const FAINT_GAIN: f64 = 0.05;
+
 /// The terms and penalties that validated best.
 pub struct Choice {
     features: Vec<Feature>,
@@ -30,11 +36,11 @@ pub struct Choice {
 pub fn choose(context: &Context) -> Result<Choice> {
     let Context { sample, folds, options, .. } = context;
     let (schema, frame) = (context.data.schema(), &sample.frame);
-    let base = design::probit_features(schema, frame, false);
+    let base = design::probit_features(schema, frame);
     let on_folds = |features: &[Feature]| {
         folds.iter().map(|fold| Fit::new(frame, features, &fold.signs)).collect::<Vec<_>>()
     };
-    let bases = || match options.penalty {
+    let mut bases = match options.penalty {
         Penalty::Fixed(strength) => vec![strength],
         _ => ridge::falling(729.0, 0.03).collect(),
     };
@@ -42,8 +48,19 @@ pub fn choose(context: &Context) -> Result<Choice> {
     let mut fits = on_folds(&base);
     let untuned =
         with_base(if let Penalty::Fixed(strength) = options.penalty { strength } else { 1.0 });
-    let (strengths, losses) = ridge::tune(&mut fits, folds, bases().into_iter().map(with_base))?
-        .unwrap_or((untuned, Losses::default()));
+    let (mut strengths, mut losses) =
+        ridge::tune(&mut fits, folds, bases.iter().copied().map(with_base))?
+            .unwrap_or((untuned, Losses::default()));
+    let is_narrow = base.len() <= 64 && base.len() * 10 <= frame.rows;
+    if options.penalty == Penalty::Auto && is_narrow {
+        let mut loose = fits.clone();
+        if let Some(tuned) = ridge::tune(&mut loose, folds, FAINT_RIDGES.map(with_base))?
+            && tuned.1.beats(&losses, 2.0)
+            && tuned.1.mean() < losses.mean() - FAINT_GAIN
+        {
+            (fits, bases, (strengths, losses)) = (loose, vec![tuned.0.base], tuned);
+        }
+    }
 
     let most_bytes = context.bytes_for_terms(Kind::Probit)?;
     let bins = (options.rules && !folds.is_empty())
@@ -69,7 +86,9 @@ pub fn choose(context: &Context) -> Result<Choice> {
         };
         ways.push((&from_base, &base, grown));
     }
-    if !base_fits || options.max_bytes.is_some() && bins.is_some() {
+    // With few rows to each term, a handful of terms may do better than all of them.
+    let is_wide = base.len() * 5 > frame.rows;
+    if !base_fits || (options.max_bytes.is_some() || is_wide) && bins.is_some() {
         from_nothing = Search {
             strengths: Strengths { base: strengths.base.min(3.0), ..strengths },
             ..search(Some((&base, Design::new(frame, &base))), 1.0)
@@ -98,7 +117,7 @@ pub fn choose(context: &Context) -> Result<Choice> {
             ridge::tune(
                 &mut grown.fits,
                 folds,
-                bases().into_iter().map(|base| Strengths { base, ..tuned }),
+                bases.iter().map(|&base| Strengths { base, ..tuned }),
             )
         };
         let rounds = grown.rounds;

@@ -12,6 +12,8 @@ use crate::read::words;
 use crate::schema::Schema;
 
 const MOST_TERMS: usize = 2000;
+/// How far beyond a column's usual range, in multiples of it, a reading may lie.
+const MOST_WIDTHS: f32 = 1e4;
 
 /// One line of the table, in the column's own units.
 #[derive(Debug, Clone, Serialize)]
@@ -65,7 +67,15 @@ pub fn coefficients(
 
 pub fn fit(context: &Context) -> Result<Fitted> {
     let (data, sample, schema) = (context.data, &context.sample, context.data.schema());
-    let mut features = design::probit_features(schema, &sample.frame, true);
+    let mut features = design::textbook_features(schema, &sample.frame);
+    if let Some(swamped) =
+        features.iter().find(|f| design::slope::fences(&sample.frame, f, MOST_WIDTHS).is_some())
+    {
+        bail!(
+            "column {} has a reading so far from the rest that it swamps their precision; blank it, or leave out --penalty none to have it capped",
+            words::quoted(&schema.inputs[swamped.input()].name)
+        );
+    }
     ensure!(
         features.len() <= MOST_TERMS,
         "--penalty none takes up to {MOST_TERMS} terms, and there are {}; use the default ridge",

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::folds::{self, Losses};
 use super::{Context, Fitted, Training, newton};
 use crate::design::{self, Design, Feature};
-use crate::model::{Draft, Footprint, Precision};
+use crate::model::{Draft, Footprint, Habits, Precision};
 use crate::table::Sparse;
 
 /// Exponents stay within this over ln alpha.
@@ -232,6 +232,10 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
         bias,
         threshold: 0.0,
         link: [0.0, 1.0],
+        habits: Habits {
+            set_bits: whole.rows.indices.len() as f64 / rows as f64,
+            mistakes: losses.most_mistakes(folds, sample.weights),
+        },
         precision: Precision::Compact,
     };
     Ok(Fitted { draft, training, losses })

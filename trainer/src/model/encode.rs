@@ -57,7 +57,7 @@ pub fn encode(draft: &Draft, schema: &Schema, target: Target) -> Result<Vec<u8>>
     let (mut slopes, mut bits, mut rules) = (Vec::new(), Vec::new(), Vec::new());
     for (feature, &weight) in draft.features.iter().zip(&draft.weights) {
         match *feature {
-            Feature::Slope { input, centre, scale } => {
+            Feature::Slope { input, centre, scale, .. } => {
                 slopes.push(Slope { input, centre, weight: weight * scale, scale })
             }
             Feature::Bit(input) => bits.push((input, weight)),
@@ -78,7 +78,7 @@ pub fn encode(draft: &Draft, schema: &Schema, target: Target) -> Result<Vec<u8>>
     let weights: Vec<f64> =
         bits.iter().map(|bit| bit.1).chain(rules.iter().map(|rule| rule.1)).collect();
     let (rounded, state) = match (target.learnable, draft.kind) {
-        (true, Kind::Winnow) => learnable::winnow(&weights, draft.bias),
+        (true, Kind::Winnow) => learnable::winnow(&weights, draft.bias, draft.habits),
         (true, Kind::Probit) if !target.fixed => {
             (round(&weights, draft, true)?, learnable::probit(&slopes, weights.len()))
         }

@@ -5,8 +5,9 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use infer_core::LoadError;
 use infer_core::format::{self, Head, Kind, tag};
+use infer_core::storage::Record;
+use infer_core::{LoadError, Rule, Test};
 use serde::{Deserialize, Serialize};
 
 use super::{Device, kind_name};
@@ -176,6 +177,11 @@ impl Saved {
 
     pub fn device(&self) -> Device<'_> {
         Device::load(&self.bare, None).expect("it was checked when it was opened")
+    }
+
+    pub fn has_categories(&self) -> bool {
+        let mut rules = self.device().features().rules.iter().map(Rule::decode);
+        rules.any(|rule| matches!(rule.test(), Some(Test::Is | Test::IsNot)))
     }
 
     pub fn schema(&self) -> &Schema {

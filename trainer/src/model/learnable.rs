@@ -2,15 +2,37 @@
 
 use super::encode::{Rounded, Slope};
 /// The log of the factor between rungs, far from zero.
-const RATE: f64 = 0.05;
+const RATE: f64 = 0.035;
 /// Winnow learns from a row until its z is this far on the right side.
 const MARGIN: f64 = 1.0;
+/// The log-odds at which Winnow takes its model to be stale; chance seldom gets there in a million rows.
+const EVIDENCE: f64 = 8.0;
+/// About the most that one of Winnow's steps may move a row's z.
+const MOST_STEP: f64 = 1.0;
 /// The variance that each of probit's standardised weights gains per row, with up to 16 terms.
 /// More follows a change sooner, and wanders further without one.
 const DRIFT: f64 = 3e-5;
 
+/// What a fit has seen of a Winnow model, from which its pace of learning is set.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Habits {
+    /// How many bits a row sets, on average.
+    pub set_bits: f64,
+    /// A high estimate of its share of mistakes on new rows.
+    pub mistakes: f64,
+}
+
+/// How the device's doubt rises with a mistake and falls with a right answer: the log-odds of a
+/// clearly worse share of mistakes against the usual one, where 2^20 stands for `EVIDENCE`.
+fn doubt_steps(mistakes: f64) -> [f64; 2] {
+    let usual = mistakes.clamp(0.005, 0.5);
+    let worse = usual + (usual / 4.0).max(0.02);
+    [worse / usual, (1.0 - usual) / (1.0 - worse)]
+        .map(|odds| libm::scalbn(libm::log(odds) / EVIDENCE, 20))
+}
+
 /// Puts Winnow's weights on the ladder that the device climbs.
-pub fn winnow(weights: &[f64], bias: f64) -> (Rounded, Vec<u8>) {
+pub fn winnow(weights: &[f64], bias: f64, habits: Habits) -> (Rounded, Vec<u8>) {
     // The top rung leaves room for any one bit to decide the class.
     let top =
         1.5 * weights.iter().chain([&bias]).fold(4.0, |top: f64, weight| top.max(weight.abs()));
@@ -23,7 +45,14 @@ pub fn winnow(weights: &[f64], bias: f64) -> (Rounded, Vec<u8>) {
     };
     let rung = |weight: f64| (64.0 + libm::asinh(weight / size) / RATE).round() as u8;
 
-    let mut state = [0, libm::scalbn(MARGIN, shift) as i32].map(i32::to_le_bytes).concat();
+    let gap = |weight: &f64| RATE * libm::hypot(size, *weight);
+    let step = habits.set_bits * weights.iter().map(gap).sum::<f64>() / weights.len().max(1) as f64
+        + gap(&bias);
+    let stride = libm::log2(step / MOST_STEP).ceil().clamp(0.0, 16.0);
+    let [rise, fall] = doubt_steps(habits.mistakes);
+    let mut state = [0.0, 0.0, rise, fall, libm::scalbn(MARGIN, shift), stride]
+        .map(|number| (number as u32).to_le_bytes())
+        .concat();
     state.extend((0..=128).flat_map(|rung| on(rung).to_le_bytes()));
     state.extend(weights.iter().chain([&bias]).map(|&weight| rung(weight)));
     let weights = weights.iter().map(|&weight| on(rung(weight)).into()).collect();

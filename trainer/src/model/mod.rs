@@ -13,6 +13,7 @@ pub use encode::{Target, encode, smallest};
 pub use file::{Notes, Saved, join, with_notes};
 pub use footprint::Footprint;
 use infer_core::format::Kind;
+pub use learnable::Habits;
 
 use crate::design::Feature;
 
@@ -27,6 +28,8 @@ pub struct Draft {
     pub threshold: f32,
     /// For Winnow, the intercept and slope of z on the score.
     pub link: [f64; 2],
+    /// For a Winnow that may learn.
+    pub habits: Habits,
     pub precision: Precision,
 }
 
@@ -60,6 +63,7 @@ impl Draft {
             bias: weights[0],
             threshold: 0.0,
             link: [0.0, 1.0],
+            habits: Habits::default(),
             precision,
         }
     }

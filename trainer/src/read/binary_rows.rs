@@ -31,7 +31,7 @@ pub fn parse(chunk: &Chunk, dialect: Dialect, modes: &[Mode]) -> Option<Parsed> 
     Some(Parsed {
         raw: Raw { rows, columns: columns.into_iter().map(column).collect(), ..Raw::default() },
         places: (0..rows as u32).map(|row| (row * pattern.len() as u32, row)).collect(),
-        faults: Vec::new(),
+        ..Parsed::default()
     })
 }
 

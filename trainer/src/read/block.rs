@@ -85,6 +85,14 @@ pub struct Parsed {
     pub places: Vec<(u32, u32)>,
     /// Rows that could not be split into the right cells, and why. Their cells are missing.
     pub faults: Vec<(usize, String)>,
+    /// Lines that were passed over, though they may have been meant as rows.
+    pub skipped: Vec<(u32, Skip)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Skip {
+    Comment,
+    Ragged,
 }
 
 /// Parsed rows, with the text that they came from.
@@ -158,5 +166,5 @@ impl Interpreter {
 }
 
 pub(super) fn instants(cell: &[u8], decimal: Decimal) -> Instants {
-    time::parse(cell).unwrap_or_else(|| [number::parse(cell, decimal).unwrap_or(f64::NAN); 2])
+    time::parse(cell).unwrap_or_else(|| [number::parse(cell, decimal).unwrap_or(f64::NAN); 3])
 }

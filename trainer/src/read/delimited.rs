@@ -3,16 +3,21 @@
 
 use std::borrow::Cow;
 
-use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn};
+use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn, Skip};
 use super::chunks::Chunk;
 use super::dialect::{Dialect, Fields};
 
 use super::stops::Stops;
 use super::{Layout, binary_rows, short, words};
 
-pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout, modes: &[Mode]) -> Block<'a> {
+pub fn parse<'a>(
+    chunk: &'a Chunk,
+    layout: &'a Layout,
+    modes: &[Mode],
+    skip_ragged: bool,
+) -> Block<'a> {
     let parsed = binary_rows::parse(chunk, layout.dialect, modes)
-        .unwrap_or_else(|| parse_rows(chunk, layout, modes));
+        .unwrap_or_else(|| parse_rows(chunk, layout, modes, skip_ragged));
     Block::attach(parsed, chunk, layout)
 }
 
@@ -114,18 +119,18 @@ impl Rows<'_> {
         let count = fields.len();
         Some(match layout.names.get(count) {
             Some(name) => format!(
-                "the row has {count} of {width} columns and ends before column {}; complete it or delete it",
+                "has {count} of {width} columns and ends before column {}; complete it",
                 words::quoted(name)
             ),
             None => format!(
-                "the row has {count} columns, but the table ends with column {width}, {}; remove the extra ones, or quote a cell that holds the separator",
+                "has {count} columns, but the table ends with column {width}, {}; name the others in the header, quote a cell that holds the separator",
                 words::quoted(&layout.names[width - 1])
             ),
         })
     }
 }
 
-fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
+fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool) -> Parsed {
     let (text, padded, dialect, width) =
         (chunk.text(), chunk.padded(), layout.dialect, modes.len());
     let interpreters = modes.iter().map(|_| Interpreter::default()).collect();
@@ -135,7 +140,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
         columns: vec![Vec::new(); width],
         row: 0,
         shorts: short::Row::new(width),
-        time: [f64::NAN; 2],
+        time: [f64::NAN; 3],
         interpreters,
     };
     let (mut splitter, mut fields, mut parsed) =
@@ -162,6 +167,10 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
             let next = comment.unwrap_or_else(|| splitter.record(text, start, &mut fields));
             let breaks = memchr::memchr_iter(dialect.newline, &text[start..next]).count() as u32;
             (start, line) = (next, line + breaks);
+            let spelt = &text[place.0 as usize..next];
+            if comment.is_some() && dialect.comment == b'#' && dialect.has_width(spelt, width) {
+                parsed.skipped.push((place.1, Skip::Comment));
+            }
             // A logger that restarts writes its header again.
             let repeats_header = is_header
                 && fields
@@ -176,13 +185,24 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode]) -> Parsed {
             }
             let unclosed = breaks > 1
                 && next == text.len()
-                && text[place.0 as usize..].iter().filter(|&&b| b == b'"').count() % 2 == 1;
-            let fault = rows.store_fields(padded, &fields, layout);
-            if let Some(fault) = unclosed
-                .then(|| "a quote opens here and is never closed; close it or remove it".into())
-                .or(fault)
-            {
-                parsed.faults.push((parsed.places.len(), fault));
+                && memchr::memchr_iter(b'"', spelt).count() % 2 == 1;
+            match rows.store_fields(padded, &fields, layout) {
+                _ if unclosed => parsed.faults.push((
+                    rows.row,
+                    "a quote opens here and is never closed; close it or remove it".into(),
+                )),
+                Some(_) if skip_ragged => {
+                    parsed.skipped.push((place.1, Skip::Ragged));
+                    continue;
+                }
+                Some(fault) => {
+                    let shown = words::quoted(words::decode(spelt).trim());
+                    parsed.faults.push((
+                        rows.row,
+                        format!("{shown} {fault}, or pass over such lines with --skip-ragged"),
+                    ));
+                }
+                None => {}
             }
         }
         rows.row += 1;

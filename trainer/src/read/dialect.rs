@@ -52,16 +52,21 @@ impl Dialect {
     }
 
     /// Where the line at `start` ends, if it is a comment. A row of `width` cells that merely
-    /// starts with the mark, as `#N/A` or `#12` do, is data.
+    /// starts with the mark, as `#N/A`, `#12` or `#ff0000` do, is data.
     pub fn comment_end(self, text: &[u8], start: usize, width: usize) -> Option<usize> {
         let end = self.line_end(text, start);
         let line = text[start..end].trim_ascii_start();
         let rest = line.strip_prefix(&[self.comment])?;
-        let is_row = self.comment == b'#'
-            && rest.first().is_some_and(|&next| next.is_ascii_digit() || next.is_ascii_uppercase())
-            && rest.split(|&byte| byte == self.delimiter).count() == width
-            && width > 1;
+        let first = rest.split(|&byte| byte == self.delimiter).next()?;
+        let is_colour = first.len() == 6 && first.iter().all(u8::is_ascii_hexdigit);
+        let is_code =
+            first.first().is_some_and(|next| next.is_ascii_digit() || next.is_ascii_uppercase());
+        let is_row = self.comment == b'#' && (is_colour || is_code) && self.has_width(rest, width);
         (!is_row).then_some(end)
+    }
+
+    pub fn has_width(self, line: &[u8], width: usize) -> bool {
+        width > 1 && memchr::memchr_iter(self.delimiter, line).count() + 1 == width
     }
 
     /// The end of the last whole record in `text`: a newline that is outside quotes.

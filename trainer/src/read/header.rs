@@ -174,8 +174,7 @@ impl<'a> Judge<'a> {
         let body_used =
             self.body.iter().rev().take(40).map(|record| record.used()).max().unwrap_or(0);
         record.used() + 1 >= body_used
-            && record.filled().count() * 2
-                > body_used.saturating_sub(1).max(1).min(2 * body_used - 1)
+            && record.filled().count() * 2 > body_used.saturating_sub(1).max(1)
     }
 }
 
@@ -237,7 +236,7 @@ pub fn layout(text: &[u8], newline: u8, hints: &Hints) -> Result<Layout> {
         None => Decimal::detect(cells, dialect.delimiter)?,
     };
     let has_header = header.is_some();
-    let names = column_names(header, data, judge.width);
+    let names = column_names(header, data, judge.width, has_row_names(text, data));
     Ok(Layout {
         format: Format::Delimited,
         nominal: vec![false; names.len()],
@@ -250,7 +249,28 @@ pub fn layout(text: &[u8], newline: u8, hints: &Hints) -> Result<Layout> {
     })
 }
 
-fn column_names(header: Option<Vec<String>>, data: &[Record], width: usize) -> Vec<String> {
+/// Whether the first cells could be the row names that R writes with no heading: all different
+/// and quoted, or else counting up from the first row.
+fn has_row_names(text: &[u8], data: &[Record]) -> bool {
+    let firsts = || data.iter().map(|record| record.cells[0].as_str());
+    let is_name = |record: &Record| {
+        text[record.start] == b'"'
+            && !record.cells[0].contains('.')
+            && time::parse(record.cells[0].as_bytes()).is_none()
+    };
+    let counts_from =
+        |first: usize| firsts().zip(first..).all(|(cell, row)| cell.parse() == Ok(row));
+    data.iter().all(is_name) && firsts().collect::<HashSet<_>>().len() == data.len()
+        || counts_from(0)
+        || counts_from(1)
+}
+
+fn column_names(
+    header: Option<Vec<String>>,
+    data: &[Record],
+    width: usize,
+    row_names: bool,
+) -> Vec<String> {
     let used = data
         .iter()
         .filter(|record| record.cells.len() == width)
@@ -263,13 +283,7 @@ fn column_names(header: Option<Vec<String>>, data: &[Record], width: usize) -> V
     while names.len() > used.max(1) && names.last().is_some_and(String::is_empty) {
         names.pop();
     }
-    // R writes row names with no heading.
-    let firsts: HashSet<&String> = data.iter().map(|record| &record.cells[0]).collect();
-    if names.len() + 1 == used
-        && used > 2
-        && firsts.len() == data.len()
-        && data.iter().all(|r| r.cells.len() == width && !r.cells[0].contains('.'))
-    {
+    if row_names && names.len() + 1 == used && used > 2 {
         names.insert(0, "row".into());
     }
     distinct_names(names)

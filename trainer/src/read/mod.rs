@@ -24,6 +24,8 @@ use chunks::Chunks;
 use dialect::Dialect;
 pub use number::Decimal;
 
+use crate::{progress, text};
+
 /// The most columns in a file, beside a label and a few ids.
 pub const MAX_COLUMNS: usize = infer_core::format::MAX_INPUTS + 64;
 
@@ -32,6 +34,8 @@ pub const MAX_COLUMNS: usize = infer_core::format::MAX_INPUTS + 64;
 pub struct Hints {
     pub decimal: Option<Decimal>,
     pub sheet: Option<String>,
+    /// Whether to pass over lines with too few or too many cells.
+    pub skip_ragged: bool,
     /// Names that a header is expected to hold.
     pub names: Vec<String>,
 }
@@ -78,6 +82,7 @@ pub struct Reader {
     pub name: String,
     pub layout: Layout,
     chunks: Chunks,
+    skip_ragged: bool,
 }
 
 impl Reader {
@@ -102,7 +107,7 @@ impl Reader {
             let layout = sniff(chunks.head(), hints)?;
             chunks.start_at(&layout);
             let name = sheet.map_or(name.to_owned(), |sheet| format!("{name} (sheet {sheet:?})"));
-            anyhow::Ok(Self { name, layout, chunks })
+            anyhow::Ok(Self { name, layout, chunks, skip_ragged: hints.skip_ragged })
         };
         open().with_context(|| name.to_owned())
     }
@@ -115,18 +120,36 @@ impl Reader {
         prepare: impl Fn(&mut Block) -> Result<T> + Sync,
         mut finish: impl FnMut(Block, T) -> Result<()> + Send,
     ) -> Result<()> {
-        let layout = &self.layout;
+        let (layout, mut skipped) = (&self.layout, [None; 2]);
         let result = self.chunks.in_parallel(
             |chunk| {
                 let mut block = match layout.format {
                     Format::Svmlight => svmlight::parse(chunk, layout),
-                    _ => delimited::parse(chunk, layout, modes),
+                    _ => delimited::parse(chunk, layout, modes, self.skip_ragged),
                 };
                 let prepared = prepare(&mut block)?;
                 Ok((block.detach(), prepared))
             },
-            |chunk, (parsed, prepared)| finish(Block::attach(parsed, chunk, layout), prepared),
+            |chunk, (parsed, prepared)| {
+                for &(line, why) in &parsed.skipped {
+                    skipped[why as usize]
+                        .get_or_insert((chunk.first_line + u64::from(line), 0))
+                        .1 += 1;
+                }
+                finish(Block::attach(parsed, chunk, layout), prepared)
+            },
         );
+        for (lines, why) in
+            skipped.into_iter().zip(["commented out with #", "with too few or too many cells"])
+        {
+            if let Some((first, count)) = lines {
+                let count = text::counted(count, "line");
+                progress::note(format_args!(
+                    "note: {}: skipped {count} {why}, from line {first} on",
+                    self.name
+                ));
+            }
+        }
         result.context(self.name)
     }
 }

@@ -10,9 +10,9 @@ const OTHER_WORDS: [&[u8]; 18] = [
     b"st", b"nd", b"rd", b"th", b"cet", b"ces",
 ];
 
-/// Seconds on some clock, if the day comes before the month and if it comes after. An impossible
-/// reading is NaN.
-pub type Instants = [f64; 2];
+/// Seconds on some clock, if the day comes first, if the month does and if the year does.
+/// An impossible reading is NaN.
+pub type Instants = [f64; 3];
 
 /// A date, a time of day, or both, in any usual spelling.
 pub fn parse(cell: &[u8]) -> Option<Instants> {
@@ -42,6 +42,16 @@ pub fn parse(cell: &[u8]) -> Option<Instants> {
                     *clock.get_mut(clock_parts)? = value;
                     clock_parts += 1;
                 }
+                _ if at == 0
+                    && digits == 8
+                    && matches!(cell.get(8), Some(b'T' | b'_' | b' ' | b'-')) =>
+                {
+                    (date, date_parts) =
+                        ([(value / 10_000, 4), (value / 100 % 100, 2), (value % 100, 2)], 3);
+                }
+                _ if at == 9 && digits == 6 && date_parts == 3 => {
+                    (clock, clock_parts) = ([value / 10_000, value / 100 % 100, value % 100], 3);
+                }
                 _ if digits <= 4 => {
                     *date.get_mut(date_parts)? = (value, digits);
                     date_parts += 1;
@@ -60,7 +70,7 @@ pub fn parse(cell: &[u8]) -> Option<Instants> {
                 return None;
             }
             at += letters;
-        } else if b" -/.,:+[]".contains(&cell[at]) {
+        } else if b" -/.,:+[]_".contains(&cell[at]) {
             at += 1;
         } else {
             return None;
@@ -69,20 +79,31 @@ pub fn parse(cell: &[u8]) -> Option<Instants> {
     let hour = half_day.map_or(clock[0], |half| clock[0] % 12 + 12 * half);
     let seconds = ((hour * 60 + clock[1] - zone_sign * zone) * 60 + clock[2]) as f64 + fraction;
     let days = match (&date[..date_parts], month) {
-        ([], None) if clock_parts > 1 => [0.0; 2],
-        (&[(year, 4), (day, _)] | &[(day, _), (year, 2 | 4)], Some(month)) => {
-            [days(year, month, day); 2]
+        ([], None) if clock_parts > 1 => [0.0; 3],
+        // A system log gives no year.
+        (&[(day, 1 | 2)], Some(month)) if clock_parts > 1 => {
+            [days(2000, month, day) - days(2000, 1, 1); 3]
         }
-        (&[(year, 4), (month, _), (day, _)], None) => [days(year, month, day); 2],
-        (&[(a, _), (b, _), (year, 2 | 4)], None) => [days(year, b, a), days(year, a, b)],
+        (&[(year, 4), (day, _)] | &[(day, _), (year, 2 | 4)], Some(month)) => {
+            [days(year, month, day); 3]
+        }
+        (&[(year, 4), (month, _), (day, _)], None) => [days(year, month, day); 3],
+        (&[(a, _), (b, _), (c, digits @ (2 | 4))], None) => {
+            let may_lead_with_year = digits == 2 && cell.get(2) == Some(&b'-');
+            [
+                days(c, b, a),
+                days(c, a, b),
+                if may_lead_with_year { days(a, b, c) } else { f64::NAN },
+            ]
+        }
         _ => return None,
     };
     days.iter().any(|days| !days.is_nan()).then(|| days.map(|days| days * 86_400.0 + seconds))
 }
 
-/// Whether `cell` is a time with no date.
-pub fn is_time_of_day(cell: &str) -> bool {
-    parse(cell.as_bytes()).is_some_and(|[seconds, _]| seconds.abs() < 400_000.0)
+/// Whether a clock that shows these seconds is one that starts again: it has no date, or no year.
+pub fn lacks_year(seconds: f64) -> bool {
+    seconds.abs() < 4e7
 }
 
 fn days(year: i64, month: i64, day: i64) -> f64 {
@@ -106,6 +127,8 @@ mod tests {
             "2/14/2015 5:51 PM",
             "14 February 2015, 17:51",
             "Sat Feb 14 17:51:00 2015",
+            "20150214_175100",
+            "15-02-14 17:51",
         ] {
             assert!(parse(cell.as_bytes()).unwrap().contains(&expected), "{cell}");
         }

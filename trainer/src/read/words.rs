@@ -37,11 +37,16 @@ pub fn key(word: &str) -> String {
         Some(number) if word.len() < 16 && !word.contains(char::is_alphabetic) => {
             (number + 0.0).to_string()
         }
-        _ => folded(
-            word.strip_suffix('.')
-                .filter(|rest| rest.ends_with(char::is_alphabetic))
-                .unwrap_or(word),
-        ),
+        _ => {
+            let bare = word.strip_suffix('.').filter(|rest| rest.ends_with(char::is_alphabetic));
+            let key = folded(bare.unwrap_or(word));
+            // Spreadsheets save truth values in the user's language.
+            match &*key {
+                "wahr" | "vrai" | "verdadero" | "verdadeiro" | "vero" | "waar" => "true".into(),
+                "falsch" | "faux" | "falso" | "onwaar" => "false".into(),
+                _ => key,
+            }
+        }
     }
 }
 

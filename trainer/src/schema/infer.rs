@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::plan::{self, Use};
 use super::survey::{Level, Profile};
-use super::{Choices, Finder, Input, InputKind, MAX_LEVELS, Plan, Schema, Survey, label};
+use super::{Choices, Finder, Input, InputKind, MAX_LEVELS, Plan, Schema, Survey, clock, label};
 use crate::read::words::{self, quoted};
 use crate::read::{Decimal, Format, Layout, number};
 
@@ -23,6 +23,8 @@ pub struct Inferred {
     pub left_out: Vec<LeftOut>,
     /// Each input that has blanks, and how many.
     pub missing: Vec<(String, u64)>,
+    /// Each given input whose column has other levels, and in how many rows.
+    pub unseen: Vec<(String, u64)>,
 }
 
 /// With `inputs`, the columns' kinds are not judged: those inputs are used.
@@ -46,12 +48,22 @@ pub fn infer(
         schema: Schema { label, inputs: Vec::new() },
         left_out: Vec::new(),
         missing: Vec::new(),
+        unseen: Vec::new(),
     };
     if let Some(inputs) = inputs {
         let finder = Finder::new(&layout.names);
         for input in inputs {
-            let missing =
-                finder.get(&input.name).map_or(0, |column| survey.columns[column].missing);
+            let profile = finder.get(&input.name).map(|column| &survey.columns[column]);
+            let missing = profile.map_or(0, |profile| profile.missing);
+            let known: HashSet<String> =
+                input.kind.levels().iter().map(|level| words::key(level)).collect();
+            let levels =
+                profile.iter().filter(|_| !known.is_empty()).flat_map(|profile| &profile.words);
+            let unseen = levels
+                .filter(|(key, _)| !known.contains(*key))
+                .map(|(_, level)| level.count())
+                .sum();
+            found.unseen.extend((unseen > 0).then(|| (input.name.clone(), unseen)));
             found.add(Input { optional: input.optional || missing > 0, ..input.clone() }, missing);
         }
     } else if layout.format == Format::Svmlight {
@@ -155,6 +167,17 @@ impl Judged<'_> {
         if words.is_empty() {
             return self.number_kind();
         }
+        let first = words.values().min_by_key(|level| level.first_line);
+        if let Some(first) =
+            first.filter(|first| self.column == 0 && clock::is_stamped_reading(first.spelling()))
+        {
+            bail!(
+                "line {}, column {}: {} joins a terminal's timestamp to a reading; put the separator between them, or log without timestamps",
+                first.first_line,
+                self.name(),
+                quoted(first.spelling())
+            );
+        }
         let number_keys = self.profile.values.iter().map(|value| value.0.to_string());
         let keys: HashSet<String> = words.keys().cloned().chain(number_keys).collect();
         let has = |letters: [&str; 2]| letters.iter().any(|letter| keys.contains(*letter));
@@ -166,7 +189,7 @@ impl Judged<'_> {
         }
         let present = self.rows as u64 - self.profile.missing;
         Ok(match keys.len() {
-            1 if !self.wanted && (self.profile.missing == 0 || !is_boolean) => Err("constant"),
+            1 if !self.wanted && self.profile.missing == 0 => Err("constant"),
             _ if is_boolean && !(categorical && self.wanted) => Ok(InputKind::Bit),
             _ if self.profile.overflows() && self.wanted => {
                 bail!(
@@ -256,7 +279,7 @@ impl Judged<'_> {
         }
         Ok(match values[..] {
             [] if !self.wanted => Err("no values"),
-            [_] if !self.wanted => Err("constant"),
+            [_] if !self.wanted && self.profile.missing == 0 => Err("constant"),
             [_, ..] if values.iter().all(|value| value.0 == 0.0 || value.0 == 1.0) => {
                 Ok(InputKind::Bit)
             }

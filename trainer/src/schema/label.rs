@@ -50,7 +50,12 @@ pub(super) fn classes(name: &str, profile: &Profile, positive: Option<&str>) -> 
     if values.is_empty() {
         bail!("column {column} holds no labels; name another with --target");
     } else if values.len() == 1 {
-        bail!("column {column} holds only one class, {shown}; a classifier needs rows of both");
+        let remedy = if profile.missing > 0 {
+            "a blank means no label, so fill in the other class"
+        } else {
+            "a classifier needs rows of both"
+        };
+        bail!("column {column} holds only one class, {shown}; {remedy}");
     } else if profile.overflows() {
         bail!("column {column} is free text, not a label; name another with --target");
     }

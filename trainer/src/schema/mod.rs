@@ -1,6 +1,7 @@
 //! What each column means: which is the label, which are inputs, and of what kind.
 
 mod bind;
+mod clock;
 mod infer;
 mod label;
 mod plan;
@@ -8,6 +9,7 @@ mod survey;
 
 use anyhow::{Result, bail};
 pub use bind::{Binding, Bound, Labels};
+pub use clock::Clock;
 pub use infer::{Inferred, LeftOut, infer};
 pub use plan::{Choices, Plan};
 use serde::{Deserialize, Serialize};

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail};
 use heck::ToSnakeCase;
 
-use super::Finder;
-use crate::read::{Format, Layout, Mode, number, time, words};
+use super::{Clock, Finder, clock};
+use crate::read::{Format, Layout, Mode, number, words};
 
 /// What the user has said about the columns.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Columns")]
+#[group(requires = "data")]
 pub struct Choices {
     /// The label column
     #[arg(long, value_name = "COL")]
@@ -69,6 +70,7 @@ pub struct Plan {
     pub categorical: HashSet<usize>,
     /// The label, where a flag or a name settles it.
     pub target: Option<usize>,
+    pub clock: Option<Clock>,
 }
 
 impl Plan {
@@ -88,6 +90,7 @@ impl Plan {
                 uses: vec![Use::Open],
                 categorical: HashSet::new(),
                 target: Some(0),
+                clock: None,
             });
         }
         let target = match &choices.target {
@@ -107,15 +110,14 @@ impl Plan {
             _ if wanted.contains(&column) || wanted.is_empty() && categorical.contains(&column) => {
                 Use::Wanted
             }
-            _ if is_timestamp(layout, column) => Use::Timestamp,
+            _ if clock::is_timestamp(layout, column) => Use::Timestamp,
             _ if !wanted.is_empty() => Use::Unwanted,
             _ if is_row_id(layout, column) => Use::RowId,
             _ => Use::Open,
         };
         let uses: Vec<Use> = (0..width).map(judge).collect();
-        let has_date = |&column: &usize| !layout.sampled(column).any(time::is_time_of_day);
         let stamps = || (0..width).filter(|&column| uses[column] == Use::Timestamp);
-        let clock = stamps().find(has_date).or(stamps().next());
+        let clock = stamps().find(|&column| clock::has_date(layout, column)).or(stamps().next());
         categorical.extend((0..width).filter(|&column| layout.nominal[column]));
         let mode = |column: usize| match uses[column] {
             _ if clock == Some(column) => Mode::Time,
@@ -125,11 +127,17 @@ impl Plan {
             _ if categorical.contains(&column) || is_wordy(layout, column) => Mode::Word,
             _ => Mode::Value,
         };
-        Ok(Self { modes: (0..width).map(mode).collect(), uses, categorical, target })
+        Ok(Self {
+            modes: (0..width).map(mode).collect(),
+            uses,
+            categorical,
+            target,
+            clock: clock.map(|column| Clock::new(layout, column)),
+        })
     }
 }
 
-fn named_label(layout: &Layout) -> Option<usize> {
+pub(super) fn named_label(layout: &Layout) -> Option<usize> {
     let named = |names: &[&str]| -> Vec<usize> {
         let is_named = |&column: &usize| {
             names.iter().any(|name| layout.names[column].eq_ignore_ascii_case(name))
@@ -160,33 +168,8 @@ fn is_wordy(layout: &Layout, column: usize) -> bool {
     sampled_numbers(layout, column).len() * 2 < layout.sampled(column).count()
 }
 
-fn has_word(name: &str, wanted: &[&str]) -> bool {
+pub(super) fn has_word(name: &str, wanted: &[&str]) -> bool {
     name.to_snake_case().split('_').any(|word| wanted.contains(&word))
-}
-
-fn is_timestamp(layout: &Layout, column: usize) -> bool {
-    let cells = || layout.sampled(column).take(40);
-    if cells().filter(|cell| time::parse(cell.as_bytes()).is_some()).count() * 2 > cells().count() {
-        return true;
-    }
-    let (name, values) = (&layout.names[column], sampled_numbers(layout, column));
-    let moves = values.windows(2).filter(|two| two[0] != two[1]).count();
-    let ordered = moves >= 2 && (values.is_sorted() || values.iter().rev().is_sorted());
-    let within =
-        |from: f64, to: f64| !values.is_empty() && values.iter().all(|x| (from..to).contains(x));
-    let is_epoch = [1.0, 1e3, 1e6, 1e9].iter().any(|unit| within(9e8 * unit, 4.2e9 * unit));
-    let key = words::name_key(name);
-    let names_a_moment =
-        has_word(name, &["timestamp", "datetime"]) || ["timestamp", "unixtime"].contains(&&*key);
-    let is_dated = has_word(name, &["ts", "date", "epoch", "utc", "at"]);
-    let is_timed =
-        has_word(name, &["time", "uptime", "millis", "micros", "tick", "ticks", "elapsed"])
-            || ["t", "ms", "us", "sec", "secs", "seconds", "tms", "tus"].contains(&&*key);
-    names_a_moment && !values.is_empty()
-        || is_epoch && (ordered || is_dated || is_timed)
-        || is_dated
-            && (ordered || key.contains("date") && (within(2e4, 8e4) || within(1.9e7, 2.2e7)))
-        || is_timed && values.is_sorted() && moves * 4 > values.len()
 }
 
 fn is_row_id(layout: &Layout, column: usize) -> bool {

@@ -263,7 +263,15 @@ pub fn data_notes(facts: &Facts, label: &Label, most: usize) -> Vec<(&'static st
         .iter()
         .filter(|skip| skip.0 > 0)
         .map(|&(count, noun, why)| format!("{} {why}", text::counted(count, noun)));
+    let unseen = |(name, count): &(String, u64)| {
+        format!(
+            "{} with a level of {} that counts as none of the known ones",
+            text::counted(*count as usize, "row"),
+            shortened(name, 32)
+        )
+    };
     let lists = [
+        ("Unknown", listed(facts.unseen.iter().map(unseen), most)),
         ("Skipped", listed(skipped, 3)),
         (
             "Left out",

@@ -13,6 +13,10 @@ use crate::model::Footprint;
 use crate::table::Bits;
 
 const MOST_CONDITIONS: usize = 4;
+/// How many of the strongest terms are tried as first conditions.
+const SEEDS: usize = 12;
+/// Two bits may matter only together, so that neither looks strong. Bits are tried down to this rank.
+const BIT_SEEDS: usize = 32;
 /// How many rules a round tries to extend.
 const PARENTS_PER_ROUND: usize = 48;
 /// Beyond this many, the columns' own terms are held still while proposals are rated.
@@ -47,8 +51,11 @@ impl<'a> Growth<'a> {
         let pull = |&at: &usize| fit.weights[at + 1].powi(2) * squares[at + 1];
         let mut strongest: Vec<usize> = (0..fit.features.len()).collect();
         strongest.sort_by(|a, b| pull(b).total_cmp(&pull(a)));
-        let seeds: Vec<Feature> =
-            strongest.iter().take(12).map(|&at| fit.features[at].clone()).collect();
+        let ranked = strongest.iter().take(BIT_SEEDS).map(|&at| &fit.features[at]).enumerate();
+        let seeds: Vec<Feature> = ranked
+            .filter(|&(rank, feature)| rank < SEEDS || matches!(feature, Feature::Bit(_)))
+            .map(|(_, feature)| feature.clone())
+            .collect();
         let mut growth = Self { fit, search, parents: Vec::new(), added: 0 };
         growth.add_parent(Vec::new());
         seeds.iter().for_each(|feature| growth.add_parents_of(feature));
