@@ -30,10 +30,14 @@ pub struct Part {
 impl Part {
     /// 1 for a positive training row, −1 for a negative one, and 0 for the rest.
     pub fn signs(&self, rows: usize) -> Vec<f32> {
-        let sign = |row| {
-            f32::from(i8::from(self.train.get(row)) * (2 * i8::from(self.positive.get(row)) - 1))
-        };
-        (0..rows).map(sign).collect()
+        let words = self.train.0.iter().zip(&self.positive.0);
+        let mut signs = vec![0.0; rows];
+        for (signs, (train, positive)) in signs.chunks_mut(64).zip(words) {
+            for (bit, sign) in signs.iter_mut().enumerate() {
+                *sign = ((train >> bit & 1) as i32 * (2 * (positive >> bit & 1) as i32 - 1)) as f32;
+            }
+        }
+        signs
     }
 }
 

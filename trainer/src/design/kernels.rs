@@ -16,46 +16,23 @@ static MASKS: [[u64; 8]; 256] = {
     masks
 };
 
-#[derive(Debug, Clone, Copy)]
-pub struct Centre {
-    pub at: f32,
-    pub reach: f32,
-}
-
-/// A missing reading counts as the centre, and none as beyond its reach.
-#[inline(always)]
-pub fn centred(reading: f32, Centre { at, reach }: Centre) -> f32 {
-    let offset = reading - at;
-    let capped = if offset < reach { offset } else { reach };
-    if reading.is_nan() {
-        0.0
-    } else if capped > -reach {
-        capped
-    } else {
-        -reach
-    }
+#[multiversion(targets("x86_64+avx2"))]
+pub fn add_centred(sums: &mut [f64], values: &[f32], centre: f32, weight: f64) {
+    sums.iter_mut().zip(values).for_each(|(sum, x)| *sum += weight * f64::from(x - centre));
 }
 
 #[multiversion(targets("x86_64+avx2"))]
-pub fn add_centred(sums: &mut [f64], values: &[f32], centre: Centre, weight: f64) {
-    sums.iter_mut()
-        .zip(values)
-        .for_each(|(sum, x)| *sum += weight * f64::from(centred(*x, centre)));
-}
-
-#[multiversion(targets("x86_64+avx2"))]
-pub fn dot_centred(by_row: &[f64], values: &[f32], centre: Centre) -> f64 {
+pub fn dot_centred(by_row: &[f64], values: &[f32], centre: f32) -> f64 {
     let ((rows, last_rows), (chunks, last)) =
         (by_row[..values.len()].as_chunks::<LANES>(), values.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];
     for (rows, chunk) in rows.iter().zip(chunks) {
-        sums = std::array::from_fn(|lane| {
-            sums[lane] + rows[lane] * f64::from(centred(chunk[lane], centre))
-        });
+        sums =
+            std::array::from_fn(|lane| sums[lane] + rows[lane] * f64::from(chunk[lane] - centre));
     }
     sums.iter()
         .copied()
-        .chain(last_rows.iter().zip(last).map(|(row, x)| row * f64::from(centred(*x, centre))))
+        .chain(last_rows.iter().zip(last).map(|(row, x)| row * f64::from(x - centre)))
         .sum()
 }
 
@@ -90,4 +67,11 @@ pub fn dot_masked(by_row: &[f64], words: &[u64]) -> f64 {
         }
     }
     sums.iter().sum()
+}
+
+/// False if a value is missing.
+#[multiversion(targets("x86_64+avx2"))]
+pub fn all_within(values: &[f32], centre: f32, reach: f32) -> bool {
+    values.iter().fold(0, |count, x| count + u32::from((x - centre).abs() <= reach)) as usize
+        == values.len()
 }

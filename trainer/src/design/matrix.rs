@@ -15,7 +15,7 @@ use crate::table::{Bits, Cells, Frame, Sparse, Values};
 enum Column<'a> {
     Dense {
         values: Cow<'a, [f32]>,
-        centre: kernels::Centre,
+        centre: f32,
         scale: f64,
     },
     Bits(Cow<'a, Bits>),
@@ -65,11 +65,16 @@ impl<'a> Design<'a> {
             (&Feature::Slope { centre: 0.0, scale, .. }, Values::Sparse(rows, values)) => {
                 Column::Sparse { rows: rows.into(), values, scale }
             }
-            (&Feature::Slope { input, centre: at, scale, reach }, _) => Column::Dense {
-                values: frame.numbers(input),
-                centre: kernels::Centre { at, reach },
-                scale,
-            },
+            (&Feature::Slope { input, centre, scale, reach }, _) => {
+                let mut values = frame.numbers(input);
+                if !kernels::all_within(&values, centre, reach) {
+                    let tamed = |x: f32| {
+                        if x.is_nan() { centre } else { x.max(centre - reach).min(centre + reach) }
+                    };
+                    values.to_mut().iter_mut().for_each(|x| *x = tamed(*x));
+                }
+                Column::Dense { values, centre, scale }
+            }
             (Feature::Bit(_), Values::Bits(bits)) => Column::Bits(Cow::Borrowed(bits)),
             (Feature::Bit(_), Values::Sparse(rows, _)) => {
                 Column::Sparse { rows: rows.into(), values: &[], scale: 1.0 }
@@ -176,7 +181,7 @@ impl<'a> Design<'a> {
             Column::Dense { values, centre, scale } => values
                 .iter()
                 .zip(by_row)
-                .map(|(x, w)| w * (scale * f64::from(kernels::centred(*x, *centre))).powi(2))
+                .map(|(x, w)| w * (scale * f64::from(x - centre)).powi(2))
                 .sum(),
             Column::Sparse { rows, values: values @ [_, ..], scale } => rows
                 .iter()
@@ -200,7 +205,7 @@ impl<'a> Design<'a> {
             for start in (first..last).step_by(TILE) {
                 let roots: Vec<T> =
                     by_row[start..last.min(start + TILE)].iter().map(|w| cast(w.sqrt())).collect();
-                tile.fill(T::zero());
+
                 self.columns
                     .iter()
                     .zip(tile.chunks_mut(TILE))
@@ -246,7 +251,7 @@ impl<'a> Design<'a> {
 }
 
 impl Column<'_> {
-    /// Writes this column's entries from row `start` on, times `roots`, into zeroed `out`.
+    /// Writes this column's entries from row `start` on, times `roots`, into `out`.
     fn scale_into<T: NdFloat>(&self, start: usize, roots: &[T], out: &mut [T]) {
         let cast = |x: f64| T::from(x).unwrap_or(T::zero());
         match self {
@@ -254,11 +259,11 @@ impl Column<'_> {
                 let entries = values[start..].iter().zip(roots);
                 let scale = cast(*scale);
                 out.iter_mut().zip(entries).for_each(|(out, (x, &root))| {
-                    *out =
-                        T::from(kernels::centred(*x, *centre)).unwrap_or(T::zero()) * scale * root
+                    *out = T::from(x - centre).unwrap_or(T::zero()) * scale * root
                 });
             }
             Self::Bits(bits) => {
+                out.fill(T::zero());
                 for ((out, roots), &word) in
                     out.chunks_mut(64).zip(roots.chunks(64)).zip(&bits.0[start / 64..])
                 {
@@ -266,6 +271,7 @@ impl Column<'_> {
                 }
             }
             Self::Sparse { rows, values, scale } => {
+                out.fill(T::zero());
                 let [from, to] = [start, start + roots.len()]
                     .map(|edge| rows.partition_point(|&row| (row as usize) < edge));
                 for at in from..to {

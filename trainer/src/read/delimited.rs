@@ -21,6 +21,8 @@ pub fn parse<'a>(
     Block::attach(parsed, chunk, layout)
 }
 
+const TILE: usize = 16;
+
 fn is_number(short: f32, mode: Mode) -> bool {
     mode == Mode::Value && !short.is_nan()
 }
@@ -28,8 +30,9 @@ fn is_number(short: f32, mode: Mode) -> bool {
 struct Rows<'a> {
     dialect: Dialect,
     modes: &'a [Mode],
-    /// Each column's values, with room for the current row unless the column is not kept.
     columns: Vec<Vec<f32>>,
+    /// Each column's latest values, which reach it a cache line at a time.
+    tile: Vec<[f32; TILE]>,
     row: usize,
     shorts: short::Row,
     time: super::time::Instants,
@@ -42,7 +45,7 @@ impl Rows<'_> {
             Mode::Skip => {}
             Mode::Time => self.time = block::instants(cell, self.dialect.decimal),
             mode => {
-                self.columns[column][self.row] =
+                self.tile[column][self.row % TILE] =
                     self.interpreters[column].value(cell, mode, self.dialect.decimal)
             }
         }
@@ -52,7 +55,9 @@ impl Rows<'_> {
     fn store_borrowed(&mut self, column: usize, text: &[u8], cell: &[u8]) {
         let start = cell.as_ptr().addr() - text.as_ptr().addr();
         match short::cell(text, start, start + cell.len(), self.dialect.decimal.byte()) {
-            value if is_number(value, self.modes[column]) => self.columns[column][self.row] = value,
+            value if is_number(value, self.modes[column]) => {
+                self.tile[column][self.row % TILE] = value
+            }
             _ => self.store(column, cell.trim_ascii()),
         }
     }
@@ -84,10 +89,9 @@ impl Rows<'_> {
         }
         short::row(text, start, ends, mark, &mut self.shorts);
         let mut others = false;
-        for ((&value, &mode), values) in
-            self.shorts.values().iter().zip(modes).zip(&mut self.columns)
+        for ((&value, &mode), values) in self.shorts.values().iter().zip(modes).zip(&mut self.tile)
         {
-            if is_number(value, mode) { values[row] = value } else { others = true }
+            if is_number(value, mode) { values[row % TILE] = value } else { others = true }
         }
         for column in (0..modes.len()).take_while(|_| others) {
             if !is_number(self.shorts.values()[column], modes[column]) {
@@ -98,9 +102,15 @@ impl Rows<'_> {
         Some(*ends.last()? as usize + 1)
     }
 
-    fn make_room(&mut self, rows: usize) {
-        let kept = self.columns.iter_mut().zip(self.modes).filter(|(_, mode)| mode.is_kept());
-        kept.for_each(|(values, _)| values.resize(rows, 0.0));
+    #[inline(always)]
+    fn flush(&mut self, rows: usize) {
+        let kept = self
+            .columns
+            .iter_mut()
+            .zip(&self.tile)
+            .zip(self.modes)
+            .filter(|(_, mode)| mode.is_kept());
+        kept.for_each(|((values, latest), _)| values.extend_from_slice(&latest[..rows]));
     }
 
     /// Stores a split row, or says what is wrong with it.
@@ -133,11 +143,17 @@ impl Rows<'_> {
 fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool) -> Parsed {
     let (text, padded, dialect, width) =
         (chunk.text(), chunk.padded(), layout.dialect, modes.len());
+    // A whole row takes at least a byte per column, which a run of empty lines does not.
+    let room = chunk.lines.min(text.len() / width);
     let interpreters = modes.iter().map(|_| Interpreter::default()).collect();
     let mut rows = Rows {
         dialect,
         modes,
-        columns: vec![Vec::new(); width],
+        columns: modes
+            .iter()
+            .map(|mode| Vec::with_capacity(room * usize::from(mode.is_kept())))
+            .collect(),
+        tile: vec![[0.0; TILE]; width],
         row: 0,
         shorts: short::Row::new(width),
         time: [f64::NAN; 3],
@@ -146,15 +162,10 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
     let (mut splitter, mut fields, mut parsed) =
         (dialect.splitter(), Fields::new(), Parsed::default());
     let (mut stops, mut start, mut line) = (Stops::new(dialect.delimiter, dialect.newline), 0, 0);
-    let mut room = 0;
+
     let has_time = modes.contains(&Mode::Time);
     let first_name = layout.names[0].as_bytes();
     while start < text.len() {
-        if rows.row == room {
-            // A whole row takes at least a byte per column, which a run of empty lines does not.
-            room = chunk.lines.min(2 * room + text.len() / width + 1).max(room + 1);
-            rows.make_room(room);
-        }
         let place = (start as u32, line);
         let is_header = layout.has_header
             && text[start].is_ascii_alphabetic()
@@ -206,12 +217,15 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
             }
         }
         rows.row += 1;
+        if rows.row.is_multiple_of(TILE) {
+            rows.flush(TILE);
+        }
         parsed.places.push(place);
         if has_time {
             parsed.raw.times.push(rows.time);
         }
     }
-    rows.make_room(rows.row);
+    rows.flush(rows.row % TILE);
     parsed.raw.rows = rows.row;
     let finish = |((values, interpreter), mode): ((_, Interpreter), &Mode)| {
         if mode.is_kept() { interpreter.finish(values) } else { RawColumn::default() }

@@ -1,7 +1,6 @@
 //! An upper bound on the instructions in one `predict` and its probability, for a loaded model.
 //! `benches/device.py` checks it against the emulator.
 
-use infer_core::format::Kind;
 use serde::Serialize;
 
 use crate::model::Saved;
@@ -17,13 +16,13 @@ pub struct Cost {
 pub fn worst_case(saved: &Saved) -> Cost {
     let device = saved.device();
     let (features, terms) = (device.features(), on_model!(device, model => model.terms.len()));
-    let (optional, is_probit) = (features.optional.len(), saved.head.kind == Kind::Probit);
-    // With a blank, a float model's dense block is summed a second time.
-    let retried =
-        if optional > 0 && terms == features.inputs && !saved.head.fixed { terms } else { 0 };
-    let (call, term) = match (saved.head.fixed, is_probit) {
-        (true, _) => ([400, 250, 250], [90, 55, 60]),
-        (false, _) => ([11_000, 350, 9000], [330, 26, 260]),
+    let optional = features.optional.len();
+    // With a blank, a dense block is summed a second time.
+    let retried = if optional > 0 && terms == features.inputs { terms } else { 0 };
+    let (call, term) = if saved.head.fixed {
+        ([400, 250, 250], [110, 70, 85])
+    } else {
+        ([11_000, 350, 9000], [330, 26, 260])
     };
     let costs = [
         (1, call),
