@@ -2,6 +2,8 @@
 
 use crate::support::{Folder, number};
 
+type Cell = fn(usize) -> String;
+
 /// 300 rows of `first`, a reading and a label, of which the last 60 are all positive.
 fn log(header: &str, first: impl Fn(usize) -> String) -> String {
     let line = |row: usize| {
@@ -17,7 +19,7 @@ fn log(header: &str, first: impl Fn(usize) -> String) -> String {
 
 #[test]
 fn the_latest_rows_are_found_whatever_the_clock() {
-    let clocks: [(&str, fn(usize) -> String); 5] = [
+    let clocks: [(&str, Cell); 5] = [
         ("millis", |row| (row % 200 * 50).to_string()),
         ("time", |row| format!("{}:{:02}:00", 9 + row % 100 / 60, row % 100 % 60)),
         ("day", |row| format!("{} 10:00", ["24-12-30", "24-12-31", "25-01-01"][row / 120])),
@@ -25,7 +27,7 @@ fn the_latest_rows_are_found_whatever_the_clock() {
         ("when", |row| format!("2025010{}_10{:02}00", 1 + row / 60, row % 60)),
     ];
     for (name, clock) in clocks {
-        let model = Folder::with(log(&format!("{name},x,label"), &clock)).fit("d.csv --classic");
+        let model = Folder::with(log(&format!("{name},x,label"), clock)).fit("d.csv --classic");
         let table = &model["test"]["confusion"];
         assert_eq!(model["data"]["holdout"]["latest"], name);
         assert_eq!(number(&table["tp"]) + number(&table["fn"]), 60.0, "{}", clock(0));
@@ -36,9 +38,7 @@ fn the_latest_rows_are_found_whatever_the_clock() {
 fn a_header_that_lacks_a_name_is_refused_unless_the_rows_are_named() {
     let stamped = log("time,label", |row| format!("10:{:02}:{:02}", row / 60, row % 60));
     Folder::with(stamped).refuses("fit d.csv --out m.bin", &["line 2", "3 columns"]);
-    for name in
-        [|row| format!("\"car {row}\""), |row| format!("{}", row + 1)] as [fn(usize) -> String; 2]
-    {
+    for name in [|row| format!("\"car {row}\""), |row| format!("{}", row + 1)] as [Cell; 2] {
         assert_eq!(Folder::with(log("x,label", name)).fit("d.csv")["inputs"][0]["name"], "x");
     }
     let prefixed =
