@@ -66,36 +66,29 @@ def judged(model: Any, test: Rows, source: str | None = None) -> Result:  # noqa
     return result
 
 
-def weka(train: Rows, test: Rows) -> Result:
+def weka(train: Rows, test: Rows, seed: int) -> float:
     """Eight quantile bins, and the better of plain and balanced Winnow."""
     cuts = [np.unique(np.quantile(column, np.arange(1, 8) / 8)) for column in train[0].T]
     cuts = [
         np.array([0.5]) if np.isin(x, (0, 1)).all() else cut
         for x, cut in zip(train[0].T, cuts, strict=True)
     ]
-    levels = [",".join(map(str, range(len(cut) + 1))) for cut in cuts] + ["0,1"]
-    header = "".join(f"@attribute a{at} {{{names}}}\n" for at, names in enumerate(levels))
-    for name, (x, y) in (("train", train), ("test", test)):
+    firsts = np.cumsum([0] + [len(cut) + 1 for cut in cuts])
+    header = "".join(f"@attribute a{at} {{0,1}}\n" for at in range(firsts[-1] + 1))
+    # It learns in the file's order, and some files are sorted by class.
+    order = np.random.default_rng(seed).permutation(len(train[1]))
+    for name, (x, y) in (("train", (train[0][order], train[1][order])), ("test", test)):
         bins = [np.searchsorted(cut, column) for cut, column in zip(cuts, x.T, strict=True)]
-        np.savetxt(
-            WORK / f"{name}.arff",
-            np.column_stack([*bins, y]),
-            fmt="%d",
-            delimiter=",",
-            header=f"@relation r\n{header}@data",
-            comments="",
+        # Weka's Winnow counts every stored value as set, so the rows must be sparse.
+        lines = (
+            "{" + "".join(f"{bit} 1," for bit in bits) + f"{firsts[-1]} {label:d}}}\n"
+            for bits, label in zip(np.column_stack(bins) + firsts[:-1], y.tolist(), strict=True)
         )
+        (WORK / f"{name}.arff").write_text(f"@relation r\n{header}@data\n{''.join(lines)}")
     files = ["-t", WORK / "train.arff", "-T", WORK / "test.arff", "-o", "-v"]
-    outputs = [
-        run(*WEKA, *files, "-I", epochs, *flags) for flags in ([], ["-L"]) for epochs in (1, 10)
-    ]
-    return Result(
-        max(
-            float(re.findall(r"Correctly Classified Instances +\d+ +([\d.]+)", text)[-1])
-            for text in outputs
-        )
-        / 100
-    )
+    outputs = [run(*WEKA, *files, *flags) for flags in ([], ["-L"])]
+    pattern = r"Correctly Classified Instances +\d+ +([\d.]+)"
+    return max(float(re.findall(pattern, text)[-1]) for text in outputs) / 100
 
 
 def peers(train: Rows, test: Rows) -> dict[str, Result]:
@@ -103,7 +96,7 @@ def peers(train: Rows, test: Rows) -> dict[str, Result]:
     for trees, depth in FORESTS:
         model, source = c_peers.forest(*train, trees, depth)
         results[f"forest of {trees}, depth {depth}"] = judged(model, test, source)
-    results["Weka's Winnow"] = weka(train, test)
+    results["Weka's Winnow"] = Result(max(weka(train, test, seed) for seed in range(3)))
     scaler = StandardScaler().fit(train[0])
     train, test = ((scaler.transform(x), y) for x, y in (train, test))
     results["logistic regression"] = judged(LogisticRegression(max_iter=2000).fit(*train), test)

@@ -17,6 +17,11 @@ const REACH: f64 = 8.0;
 /// Half of the bits are not worth less log-loss than this, however surely they gain it.
 const SLACK: f64 = 3e-4;
 
+/// The weights are the mean of up to this many runs, so that the shuffle has little say, or of as
+/// many as visit `RUN_BUDGET` bits in all.
+const MOST_RUNS: usize = 16;
+const RUN_BUDGET: usize = 1 << 26;
+
 #[derive(Debug, Clone, Copy)]
 struct Settings {
     ln_alpha: f64,
@@ -198,12 +203,22 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
         (bags, losses, fold_weights, held_slope) = (fewer, new_losses, new_weights, new_slope);
     }
 
-    let (rows, mut epoch_accuracy) = (sample.signs.len(), Vec::new());
-    whole.train(settings, epochs, options.seed, |weights| {
-        let right =
-            (0..rows).filter(|&row| (whole.sum(weights, row) > 0.0) == (sample.signs[row] > 0.0));
-        epoch_accuracy.push(right.count() as f64 / rows as f64);
-    });
+    let rows = sample.signs.len();
+    let run = |index: u64| {
+        let mut accuracy = Vec::new();
+        let weights = whole.train(settings, epochs, options.seed ^ index << 32, |weights| {
+            let right = (0..rows)
+                .filter(|&row| (whole.sum(weights, row) > 0.0) == (sample.signs[row] > 0.0));
+            accuracy.extend((index == 0).then(|| right.count() as f64 / rows as f64));
+        });
+        (weights, accuracy)
+    };
+    let count = (RUN_BUDGET / (epochs * (rows + whole.rows.indices.len()))).clamp(1, MOST_RUNS);
+    let mut runs: Vec<_> = (0..count as u64).into_par_iter().map(run).collect();
+    for (bit, weight) in weights.iter_mut().enumerate() {
+        *weight = runs.iter().map(|run| run.0[bit]).sum::<f32>() / count as f32;
+    }
+    let epoch_accuracy = runs.swap_remove(0).1;
     let sums: Vec<f64> = (0..rows).map(|row| whole.sum(&weights, row).into()).collect();
     let signs = sample.weighted_signs();
     let [mut intercept, mut slope] = newton::on_score(&sums, &signs)?;
