@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn, Skip};
 use super::chunks::Chunk;
 use super::dialect::{Dialect, Fields};
-
 use super::stops::Stops;
 use super::{Layout, binary_rows, short, words};
 
@@ -162,7 +161,6 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
     let (mut splitter, mut fields, mut parsed) =
         (dialect.splitter(), Fields::new(), Parsed::default());
     let (mut stops, mut start, mut line) = (Stops::new(dialect.delimiter, dialect.newline), 0, 0);
-
     let has_time = modes.contains(&Mode::Time);
     let first_name = layout.names[0].as_bytes();
     while start < text.len() {
@@ -203,7 +201,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
                     "a quote opens here and is never closed; close it or remove it".into(),
                 )),
                 Some(_) if skip_ragged => {
-                    parsed.skipped.push((place.1, Skip::Ragged));
+                    parsed.skipped.extend((place.1..line).map(|line| (line, Skip::Ragged)));
                     continue;
                 }
                 Some(fault) => {
