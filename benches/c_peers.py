@@ -12,6 +12,7 @@ from common import GCC_FLAGS, WORK, Array, run
 from emulator import Cost, Machine
 
 LEVELS = ("-O2", "-O3", "-Os", "-Ofast")
+UNROLL = '_Pragma("GCC unroll 256")'
 # CMSIS-DSP's source package leaves this header to the vendor.
 CMSIS_COMPILER = """
 #include <arm_acle.h>
@@ -152,6 +153,7 @@ def winnow(model: dict[str, Any], bits: Array) -> list[tuple[str, Array]]:
     sums = [
         ("int8", array("const float", "w", weights), f"float sum = 0; {skip}"),
         ("int8", array("const int32_t", "w", weights), f"int32_t sum = 0; {skip}"),
+        ("int8", array("const int32_t", "w", weights), f"int32_t sum = 0; {UNROLL} {skip}"),
         ("int8", *dot("q7", weights, "q31_t")),
         ("int16", *dot("q15", weights, "q63_t")),
     ]

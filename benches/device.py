@@ -378,7 +378,7 @@ def check(jobs: list[Job], record: bool) -> None:
     print(f"{len(found)} images are within their budgets")
 
 
-def compare(jobs: list[Job]) -> None:
+def compare(jobs: list[Job], with_median: bool = False) -> None:
     rows, ratios = [], {core: list[float]() for core in GCC_FLAGS}
     for job in (job for job in jobs if job.peers):
         row: list[object] = [job.name]
@@ -392,7 +392,8 @@ def compare(jobs: list[Job]) -> None:
             row += [f"{peer.mean:.0f}", f"{ours.mean:.0f}", f"**{ratios[core][-1]:.2f}**"]
         rows.append([*row, f"{job.costs['rv32', 'exported'].mean:.0f}"])
     medians = [f"**{statistics.median(ratios[core]):.2f}**" for core in GCC_FLAGS]
-    rows.append(["median", "", "", medians[0], "", "", medians[1], ""])
+    if with_median:
+        rows.append(["median", "", "", medians[0], "", "", medians[1], ""])
     table(["Job", "M0 peer", "M0", "ratio", "M4F peer", "M4F", "ratio", "RV32"], rows)
 
 
@@ -440,7 +441,7 @@ def main() -> None:
         return
     compare(jobs)
     if rules:
-        compare(rules)
+        compare(rules, with_median=True)
     details(jobs + rules)
     costs = {core: measure_c_api(jobs[1], core, 1) for core in GCC_FLAGS}
     table(
