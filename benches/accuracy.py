@@ -8,6 +8,7 @@ import statistics
 import sys
 import warnings
 from collections import defaultdict
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,7 +80,6 @@ def weka(train: Rows, test: Rows, seed: int) -> float:
     order = np.random.default_rng(seed).permutation(len(train[1]))
     for name, (x, y) in (("train", (train[0][order], train[1][order])), ("test", test)):
         bins = [np.searchsorted(cut, column) for cut, column in zip(cuts, x.T, strict=True)]
-        # Weka's Winnow counts every stored value as set, so the rows must be sparse.
         lines = (
             "{" + "".join(f"{bit} 1," for bit in bits) + f"{firsts[-1]} {label:d}}}\n"
             for bits, label in zip(np.column_stack(bins) + firsts[:-1], y.tolist(), strict=True)
@@ -102,7 +102,9 @@ def peers(train: Rows, test: Rows) -> dict[str, Result]:
     results["logistic regression"] = judged(LogisticRegression(max_iter=2000).fit(*train), test)
     for units in NETWORKS:
         model = MLPClassifier((units,), max_iter=500, random_state=0).fit(*train)
-        source = emlearn.convert(model, method="loadable").save(name="net")
+        # emlearn leaves a trial build in the current folder.
+        with chdir(WORK):
+            source = emlearn.convert(model, method="loadable").save(name="net")
         entry = f"int entry(const float *x) {{ return net_predict(x, {train[0].shape[1]}); }}"
         results[f"network, {units} hidden units"] = judged(model, test, f"{source}\n{entry}")
     return results
