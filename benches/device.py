@@ -325,7 +325,7 @@ def measure_c_api(job: Job, core: str, index: int) -> Cost:
     api = "infer" if core == "m4f" else "infer_fixed"
     source = f"""#include "infer.h"\n#include "m.h"\nstatic infer_model model;
     int setup(void) {{ return {api}_load(&model, m_model, sizeof m_model, M_FINGERPRINT); }}
-    int entry(const float *x) {{ 
+    int entry(const float *x) {{
         infer_verdict verdict;
         return {api}_predict(&model, x, M_INPUTS, &verdict);
     }}"""

@@ -6,6 +6,13 @@ use crate::{Arithmetic, InputError, Outcome, Row, Rule, Scorer, format};
 
 const PROBES: u32 = 8;
 
+/// Sixteen bits that look random as `seed` counts up. Model files depend on the exact values.
+#[inline(always)]
+pub(crate) fn noise(seed: u32) -> u32 {
+    let spread = seed.wrapping_mul(0x9e37_79b9);
+    (spread ^ spread >> 15).wrapping_mul(0x85eb_ca6b) >> 16
+}
+
 /// A row that is computed as it is read, so that it needs no memory.
 struct Probe<'m, 'a, A: Arithmetic> {
     model: &'m Scorer<'a, A, Encoded>,
@@ -20,8 +27,7 @@ impl<A: Arithmetic> Row for Probe<'_, '_, A> {
     #[inline(never)]
     fn reading(&self, input: usize) -> f32 {
         let model = self.model;
-        let seed = (input as u32 * PROBES + self.number + 1).wrapping_mul(0x9e37_79b9);
-        let noise = (seed ^ seed >> 15).wrapping_mul(0x85eb_ca6b) >> 16;
+        let noise = noise(input as u32 * PROBES + self.number + 1);
         let bit = bit_reading(noise & 0x8000 != 0);
         if model.features.binary {
             return bit;

@@ -169,7 +169,7 @@ fn bad_files_get_the_place_and_a_remedy() {
         (clean.clone().into(), "--target lable", &["did you mean \"label\""]),
         (clean.replace("label", "fault").into(), "", &["\"door\", \"fault\"", "--target"]),
         (Vec::new(), "", &["empty"]),
-        (b",b,,0\n\xfe\n".into(), "", &[]),
+        (b",b,,0\n\xfe\xff".into(), "", &[]),
         (b"x,label\n".into(), "", &["no data rows"]),
         ((0..=255).collect(), "", &["binary"]),
         (b"x\tlabel\n1,234\t0\n2,500\t1\n".into(), "", &["line 2", "--decimal"]),

@@ -131,12 +131,15 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         label: bool,
     ) -> Result<Lesson, InputError> {
         let model = self.model().ok_or(InputError::Overflow)?;
-        let score = model.predict_row(row)?.score();
+
         let (kind, bits) = (self.layout.head.kind, model.features.bits);
         let lesson = if A::FIXED || kind == Kind::Winnow {
+            row.fits(model.features.inputs, model.features.binary)?;
+            model.features.check(row)?;
             let sum = model.weight_sum(self.layout.head.bias as i32, row);
             winnow::learn(self.parts(bits).ok_or(InputError::Overflow)?, row, sum, label)
         } else {
+            let score = model.predict_row(row)?.score();
             probit::learn(self.parts(bits).ok_or(InputError::Overflow)?, row, score, label)
         };
         if let (Lesson::Learned, Some((count, _))) = (lesson, self.section()) {

@@ -1,5 +1,7 @@
 //! When Winnow takes a step, and which bits move in it.
 
+use crate::self_test::noise;
+
 /// Doubt above this means that the model has gone stale. It stops growing at twice as much.
 const STALE: u32 = 1 << 20;
 
@@ -7,7 +9,7 @@ const STALE: u32 = 1 << 20;
 /// commoner than validation found. The test is Page's cumulative sum.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pace {
-    pub doubt: u32,
+    doubt: u32,
     rise: u32,
     fall: u32,
     margin: i32,
@@ -46,8 +48,7 @@ impl Pace {
             self.doubt.saturating_add(self.rise).min(2 * STALE)
         };
         let lead = if label { sum } else { sum.wrapping_neg() };
-        let noise = rows_learned.wrapping_mul(0x9e37_79b9);
-        let start = (noise ^ noise >> 15).wrapping_mul(0x85eb_ca6b) >> 16 & self.mask;
+        let start = noise(rows_learned) & self.mask;
         (self.doubt > STALE && lead <= self.margin).then_some(Turn { start, mask: self.mask })
     }
 }

@@ -239,20 +239,16 @@ fn by_column(schema: &Schema, layout: &Layout, named: bool) -> Result<(Sources, 
         return match width.checked_sub(count) {
             Some(0) => Ok(all_but(None)),
             Some(1) => {
-                let named = super::plan::named_label(layout).or(label);
-                let is_truth = |&column: &usize| {
+                let is_truth = |column: usize| {
                     layout.sampled(column).all(|cell| words::truth(&words::key(cell)).is_some())
                 };
-                match named
-                    .or(Some(count).filter(is_truth))
-                    .ok_or_else(|| (0..width).filter(is_truth).collect::<Vec<_>>())
-                {
-                    Ok(column) => Ok(all_but(Some(column))),
-                    Err(others) if others.is_empty() => Ok(all_but(Some(count))),
-                    Err(_) => bail!(
+                let label = super::plan::named_label(layout).or(label);
+                if label.is_none() && !is_truth(count) && (0..count).any(is_truth) {
+                    bail!(
                         "this model has no names, so it cannot tell which column is the label; put it last, or name it label"
-                    ),
+                    );
                 }
+                Ok(all_but(label.or(Some(count))))
             }
             _ => bail!(
                 "this model has no names, so the file needs its {count} inputs in order, and at most a label after them; it has {width} columns"
