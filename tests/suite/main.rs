@@ -7,6 +7,8 @@ mod fitting;
 mod format;
 mod learning;
 mod logs;
+mod pinned;
 mod reading;
+mod released;
 mod support;
 mod updates;
