@@ -8,13 +8,11 @@ import statistics
 import sys
 import warnings
 from collections import defaultdict
-from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import c_peers
-import emlearn
 import numpy as np
 from common import (
     ROOT,
@@ -30,8 +28,8 @@ from common import (
     table,
     trainer,
 )
-from device import Job, measure_ours
 from emulator import flash
+from images import Job, measure
 from matplotlib import pyplot
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -60,10 +58,10 @@ class Result:
     flash: float = np.nan
 
 
-def judged(model: Any, test: Rows, source: str | None = None) -> Result:  # noqa: ANN401
+def judged(model: Any, test: Rows, peer: c_peers.Peer | None = None) -> Result:  # noqa: ANN401
     result = Result(model.score(*test), roc_auc_score(test[1], model.predict_proba(test[0])[:, 1]))
-    if source:
-        result.flash = flash(c_peers.build("peer", source, "m4f", "-Os", f"-I{emlearn.includedir}"))
+    if peer:
+        result.flash = flash(peer.build("m4f", "-Os"))
     return result
 
 
@@ -93,20 +91,18 @@ def weka(train: Rows, test: Rows, seed: int) -> float:
 
 def peers(train: Rows, test: Rows) -> dict[str, Result]:
     results = {}
+    shorts = [(c_peers.as_shorts(train[0], x), y) for x, y in (train, test)]
     for trees, depth in FORESTS:
-        model, source = c_peers.forest(*train, trees, depth)
-        results[f"forest of {trees}, depth {depth}"] = judged(model, test, source)
+        model, peer = c_peers.forest(*shorts[0], shorts[1][0], trees, depth)
+        results[f"forest of {trees}, depth {depth}"] = judged(model, shorts[1], peer)
     results["Weka's Winnow"] = Result(max(weka(train, test, seed) for seed in range(3)))
     scaler = StandardScaler().fit(train[0])
     train, test = ((scaler.transform(x), y) for x, y in (train, test))
     results["logistic regression"] = judged(LogisticRegression(max_iter=2000).fit(*train), test)
     for units in NETWORKS:
         model = MLPClassifier((units,), max_iter=500, random_state=0).fit(*train)
-        # emlearn leaves a trial build in the current folder.
-        with chdir(WORK):
-            source = emlearn.convert(model, method="loadable").save(name="net")
-        entry = f"int entry(const float *x) {{ return net_predict(x, {train[0].shape[1]}); }}"
-        results[f"network, {units} hidden units"] = judged(model, test, f"{source}\n{entry}")
+        peer = c_peers.converted(model, test[0], method="loadable")
+        results[f"network, {units} hidden units"] = judged(model, test, peer)
     return results
 
 
@@ -194,7 +190,7 @@ def main(folder: Path) -> None:
                 f"{error:.0e}",
             ]
         )
-    measure_ours([job for _, job in jobs], "m4f", ["release"])
+    measure([job for _, job in jobs], "m4f")
     for result, job in jobs:
         result.flash = job.costs["m4f", "exported"].flash
 

@@ -1,187 +1,141 @@
-"""The C peers, each built whole-program at its best optimisation level."""
+"""The C peers in `peers/`, each built whole-program at its best optimisation level."""
 
-import sys
-import tarfile
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+import math
+from collections.abc import Iterable
+from contextlib import chdir
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import GCC_FLAGS, WORK, Array, run
+from common import GCC_FLAGS, ROOT, WORK, Array, Model, packed, run
 from emulator import Cost, Machine
 
 LEVELS = ("-O2", "-O3", "-Os", "-Ofast")
-UNROLL = '_Pragma("GCC unroll 256")'
-# CMSIS-DSP's source package leaves this header to the vendor.
-CMSIS_COMPILER = """
-#include <arm_acle.h>
-#include <stdint.h>
-#define __STATIC_FORCEINLINE static inline __attribute__((always_inline))
-#define __STATIC_INLINE static inline
-#define __ALIGNED(n) __attribute__((aligned(n)))
-#define __CLZ __builtin_clz
-#define __SSAT(x, n) ((x) >= 1 << ((n) - 1) ? (1 << ((n) - 1)) - 1 : (x))
-#ifdef __ARM_FEATURE_DSP
-#define __SMLAD __smlad
-#define __SMLALD __smlald
-#define __SXTB16 __sxtb16
-#define __ROR(x, n) ((uint32_t)(x) >> (n) | (uint32_t)(x) << (32 - (n)))
-#endif
-"""
-PHIS = (
-    "static float phi(float z) { return 0.5f * erfcf(-z * 0.70710678f); }",
-    # Abramowitz and Stegun, 7.1.26
-    """static float phi(float z) {
-        float x = fabsf(z) * 0.70710678f, t = 1 / (1 + 0.3275911f * x);
-        float tail = t * (0.127414796f + t * (-0.142248368f + t * (0.7107068705f
-            + t * (-0.7265760135f + t * 0.5307027145f)))) * expf(-x * x);
-        return z < 0 ? tail : 1 - tail; }""",
-)
+LINK = ["-nostartfiles", "--specs=nano.specs", "--specs=nosys.specs", "-Wl,--gc-sections,-e,entry"]
+SECTIONS = ["-flto", "-ffunction-sections", "-fdata-sections"]
+PHI = np.array([0.5 * math.erfc((5.5 - knot / 32) / 2**0.5) for knot in range(354)])
 
 
-@cache
-def cmsis() -> Path:
-    folder = WORK / "cmsisdsp-1.10.3"
-    if not folder.exists():
-        download = ["download", "--no-deps", "--no-binary", "cmsisdsp", "cmsisdsp==1.10.3"]
-        run(sys.executable, "-m", "pip", *download, "-d", WORK)
-        with tarfile.open(f"{folder}.tar.gz") as archive:
-            archive.extractall(WORK, filter="data")
-    (folder / "Include" / "cmsis_compiler.h").write_text(CMSIS_COMPILER)
-    return folder
+@dataclass
+class Peer:
+    """A file in `peers/`, the model.h that it includes, and the rows in the form that it takes."""
+
+    source: str
+    header: str
+    rows: Array
+    # What its result is multiplied by to be a class or a probability; None if it returns a float.
+    unit: float | None = 1
+
+    def build(self, core: str, level: str) -> Path:
+        import emlearn
+
+        (WORK / "model.h").write_text("#include <stdint.h>\n" + self.header)
+        includes = [f"-I{WORK}", f"-I{emlearn.includedir}"]
+        return build(ROOT / "benches" / "peers" / self.source, core, level, *includes)
+
+    def measure(self, core: str, level: str) -> Cost:
+        cost = Machine(self.build(core, level), core).measure(self.rows, floats=self.unit is None)
+        cost.results = [result * (self.unit or 1) for result in cost.results]
+        return cost
 
 
-def build(name: str, source: str, core: str, *flags: object) -> Path:
-    path = WORK / f"{name}.c"
-    path.write_text("#include <math.h>\n#include <stdint.h>\n" + source)
-    link = [
-        "-nostartfiles",
-        "--specs=nano.specs",
-        "--specs=nosys.specs",
-        "-Wl,--gc-sections,-e,entry",
-    ]
-    sections = ["-flto", "-ffunction-sections", "-fdata-sections", "-fsingle-precision-constant"]
-    elf = path.with_suffix(".elf")
-    run("arm-none-eabi-gcc", *GCC_FLAGS[core], *link, *sections, path, *flags, "-lm", "-o", elf)
+def build(source: Path, core: str, *flags: object) -> Path:
+    elf = WORK / f"{source.stem}.elf"
+    run("arm-none-eabi-gcc", *GCC_FLAGS[core], *LINK, *SECTIONS, source, *flags, "-lm", "-o", elf)
     return elf
 
 
-def best(variants: list[tuple[str, Array]], core: str) -> Cost:
-    """The cheapest of these sources at any level, each run on its own form of the rows."""
-    flags = [
-        "-DARM_MATH_LOOPUNROLL",
-        f"-I{cmsis()}/Include",
-        f"-I{cmsis()}/PrivateInclude",
-        f"-I{cmsis()}/Source/BasicMathFunctions",
-    ]
-    trials = [(source, rows, level) for source, rows in variants for level in LEVELS]
+def best(peers: Iterable[Peer], core: str) -> Cost:
+    """The cheapest of these peers at any level."""
+    costs = (peer.measure(core, level) for peer in peers for level in LEVELS)
+    return min(costs, key=lambda cost: cost.mean)
 
-    def compile_one(at: int) -> Path:
-        return build(f"peer{at}", trials[at][0], core, trials[at][2], *flags)
 
-    with ThreadPoolExecutor(2) as pool:
-        built = zip(pool.map(compile_one, range(len(trials))), trials, strict=True)
-        machines = [(Machine(elf, core), trial[1]) for elf, trial in built]
-    machine, rows = min(machines, key=lambda pair: pair[0].measure(pair[1][:20]).mean)
-    return machine.measure(rows)
+def defines(**values: object) -> str:
+    return "".join(f"#define {name} {value}\n" for name, value in values.items())
 
 
 def array(kind: str, name: str, values: Array) -> str:
-    return f"static {kind} {name}[] = {{{', '.join(map(str, values.tolist()))}}};\n"
+    return f"{kind} {name}[] = {{{', '.join(map(str, values.tolist()))}}};\n"
 
 
-def dot(kind: str, weights: Array, result: str) -> tuple[str, str]:
-    """CMSIS-DSP's dot product of `x` and the weights, into `sum`."""
-    element = "float" if kind == "f32" else f"{kind}_t"
-    head = f'#include "arm_dot_prod_{kind}.c"\n' + array(f"const {element}", "w", weights)
-    return head, f"{result} sum; arm_dot_prod_{kind}(x, w, {len(weights)}, &sum);"
-
-
-def m2cgen(weights: Array) -> tuple[str, str]:
-    """m2cgen's expression, edited to `float`."""
-    import m2cgen
-    from sklearn.linear_model import LinearRegression
-
-    model = LinearRegression()
-    model.coef_, model.intercept_ = weights, 0.25
-    source = m2cgen.export_to_c(model).replace("double", "float")
-    return source.replace("float score", "static float score"), "float sum = score((float *)x);"
-
-
-def probit(
-    model: dict[str, Any], rows: Array, probability: bool, centring: bool
-) -> list[tuple[str, Array]]:
-    weights = np.array([term["weight"] for term in model["terms"]])
-    loop = f"for (int i = 0; i < {len(weights)}; i++)"
-    kind, z = "float", "sum"
-    if rows.dtype == np.int16:
-        scale = 30_000 / np.abs(weights).max() / 8
-        whole = (weights * scale).astype(int)
-        kind, z = "int16_t", f"(int32_t)sum * {1 / scale}f"
-        plain = array("const int16_t", "w", whole), f"int32_t sum = 7; {loop} sum += w[i] * x[i];"
-        sums = [dot("q15", whole, "q63_t"), plain]
-    elif centring:
-        centres = np.array([term["centre"] for term in model["terms"]])
-        # Not const, or -Ofast folds the centres into the bias.
-        head = array("const float", "w", weights) + array("float", "c", centres).replace(
-            "static", "__attribute__((used))"
-        )
-        terms = " + ".join(f"w[{i}] * (x[{i}] - c[{i}])" for i in range(len(weights)))
-        sums = [
-            (head, f"float sum = 0.25f + {terms};"),
-            (head, f"float sum = 0.25f; {loop} sum += w[i] * (x[i] - c[i]);"),
-        ]
-    else:
-        sums = [dot("f32", weights, "float"), m2cgen(weights)]
-    endings = (
-        [(phi, "float", f"phi({z})") for phi in PHIS] if probability else [("", "int", "sum > 0")]
-    )
-    return [
-        (f"{head}\n{phi}\n{returns} entry(const {kind} *x) {{ {body} return {result}; }}", rows)
-        for head, body in sums
-        for phi, returns, result in endings
-    ]
-
-
-def winnow(model: dict[str, Any], bits: Array) -> list[tuple[str, Array]]:
-    exact = np.zeros(bits.shape[1])
+def term_values(model: Model, key: str) -> Array:
+    values = np.zeros(len(model["inputs"]))
     for term in model["terms"]:
-        exact[term["term"]] = term["weight"]
-    weights = (127 * exact / np.abs(exact).max()).round().astype(int)
-    skip = f"for (int i = 0; i < {len(weights)}; i++) if (x[i]) sum += w[i];"
-    sums = [
-        ("int8", array("const float", "w", weights), f"float sum = 0; {skip}"),
-        ("int8", array("const int32_t", "w", weights), f"int32_t sum = 0; {skip}"),
-        ("int8", array("const int32_t", "w", weights), f"int32_t sum = 0; {UNROLL} {skip}"),
-        ("int8", *dot("q7", weights, "q31_t")),
-        ("int16", *dot("q15", weights, "q63_t")),
-    ]
-    return [
-        (f"{head} int entry(const {kind}_t *x) {{ {body} return sum > 99; }}", bits.astype(kind))
-        for kind, head, body in sums
-    ]
+        values[term["term"]] = term[key]
+    return values
 
 
-def winnow_update(bits: Array) -> list[tuple[str, Array]]:
-    """The last column is the label. Every call sums and then updates, as ours is made to."""
+def probit(model: Model, rows: Array, probability: bool, core: str) -> list[Peer]:
+    weights, centres = term_values(model, "weight"), term_values(model, "centre")
+    from_float = rows.dtype != np.int16
+    shape = defines(INPUTS=len(weights), PROBABILITY=int(probability))
+    if from_float and core == "m4f":
+        header = shape + defines(BIAS=f"{model['bias']}f")
+        header += array("static const float", "WEIGHTS", weights)
+        header += array("__attribute__((used)) float", "CENTRES", centres)
+        header += array("static const float", "PHI", PHI)
+        return [Peer("probit_float.c", header, rows, None if probability else 1)]
+    z_bits = 27 if from_float else int(np.log2(32767 / np.abs(weights).max()))
+    scales = (13 - np.log2(rows.std(axis=0))).round().astype(int) * from_float
+    whole = (weights * 2.0 ** (z_bits - scales)).round().astype(int)
+    bias = round(model["bias"] * 2**z_bits - whole @ (centres * 2.0**scales))
+    header = shape + defines(FROM_FLOAT=int(from_float), Z_BITS=z_bits, BIAS=bias % 2**32)
+    header += array("static const int32_t", "WEIGHTS", whole)
+    header += array("static const int", "SCALES", scales)
+    header += array("static const uint16_t", "PHI", (PHI * 65535).round().astype(int))
+    unit = 2**-16 if probability else 1
+    duals = range(2 if core == "m4f" else 1)
+    return [Peer("probit_integer.c", header + defines(DUAL_MULTIPLY=d), rows, unit) for d in duals]
+
+
+def winnow(model: Model, bits: Array, table_bits: int | None) -> list[Peer]:
+    exact = term_values(model, "weight")
+    unit = np.abs(exact).max() / 32767
+    weights = (exact / unit).round().astype(int)
+    header = defines(INPUTS=len(weights), BIAS=round(model["bias"] / unit))
+    if table_bits:
+        patterns = np.arange(1 << table_bits)[:, None] >> np.arange(table_bits) & 1
+        tables = (weights.reshape(-1, table_bits) @ patterns.T).ravel()
+        header += defines(BITS=table_bits) + array("static const int32_t", "TABLES", tables)
+        return [Peer("winnow_tables.c", header, packed(bits))]
+    positions = np.argsort([(0x077CB531 << bit) % 2**32 >> 27 for bit in range(32)])
+    header += array("static const uint8_t", "DE_BRUIJN", positions)
+    header += array("static const int16_t", "WEIGHTS", weights)
+    return [Peer("winnow_bits.c", header + defines(SET_BITS=way), packed(bits)) for way in (0, 1)]
+
+
+def winnow_update(bits: Array) -> list[Peer]:
+    """The last column is the label. Every call sums and then steps, as ours is made to."""
     count = bits.shape[1] - 1
-    each = f"for (int i = 0; i < {count}; i++) if (x[i])"
-    source = array("float", "w", np.ones(count)) + (
-        f"int entry(const int8_t *x) {{ float sum = 0, by = x[{count}] ? 2.0f : 0.5f; "
-        f"{each} sum += w[i]; {each} w[i] *= by; return sum > {count / 2}f; }}"
-    )
-    return [(source, bits.astype(np.int8))]
+    header = defines(INPUTS=count) + array("uint32_t", "WEIGHTS", np.full(count, 1 << 10))
+    return [Peer("winnow_update.c", header, bits.astype(np.uint8))]
 
 
-def forest(x: Array, y: Array, trees: int = 10, depth: int = 10) -> tuple[Any, str]:
-    """A random forest, and emlearn's C for it."""
+def as_shorts(train: Array, x: Array) -> Array:
+    """Readings on the range of an int16_t, as emlearn's default forest wants them."""
+    is_whole = (train == train.round()).all(axis=0) & (np.abs(train).max(axis=0) < 2**15)
+    low, high = train.min(axis=0), train.max(axis=0)
+    stretched = (x - (low + high) / 2) * (32000 / np.maximum(high - low, 1e-30))
+    shorts: Array = np.where(is_whole, x, stretched).round().clip(-32767, 32767).astype("<i2")
+    return shorts
+
+
+def converted(model: Any, rows: Array, **options: str) -> Peer:  # noqa: ANN401
+    """A scikit-learn model as emlearn writes it."""
     import emlearn
+
+    # emlearn leaves a trial build in the current folder.
+    with chdir(WORK):
+        source = emlearn.convert(model, **options).save(name="peer")
+    reading = "int16_t" if rows.dtype == np.int16 else "float"
+    return Peer("emlearn.c", source + "\n" + defines(READING=reading, INPUTS=rows.shape[1]), rows)
+
+
+def forest(x: Array, y: Array, rows: Array, trees: int = 10, depth: int = 10) -> tuple[Any, Peer]:
+    """A random forest on int16_t readings, and emlearn's C for it."""
     from sklearn.ensemble import RandomForestClassifier
 
     model = RandomForestClassifier(trees, max_depth=depth, random_state=0).fit(x, y)
-    source = emlearn.convert(model, method="inline", dtype="float").save(name="forest")
-    return (
-        model,
-        f"{source}\nint entry(const float *x) {{ return forest_predict(x, {x.shape[1]}); }}",
-    )
+    return model, converted(model, rows, method="inline", dtype="int16_t")

@@ -26,6 +26,8 @@ GCC_FLAGS = {
 
 WEKA = ["java", "-cp", "/usr/share/java/weka.jar", "weka.classifiers.functions.Winnow"]
 Array = NDArray[Any]
+# One model of what `--json` prints.
+Model = dict[str, Any]
 
 
 def run(*command: object, cwd: Path = ROOT, timeout: int = 1800) -> str:
@@ -47,7 +49,7 @@ def trainer() -> Path:
     return ROOT / "target" / "release" / "trainer"
 
 
-def fit(data: Path, out: Path, *flags: object) -> list[dict[str, Any]]:
+def fit(data: Path, out: Path, *flags: object) -> list[Model]:
     """Fits models, and returns their summaries with the primary first."""
     summary = json.loads(run(trainer(), "fit", data, "--out", out, "--json", *flags))
     return list(summary["models"])
@@ -63,7 +65,7 @@ def splits(folder: Path) -> list[tuple[str, Path, Path]]:
     ]
 
 
-def readings(data: Path, model: dict[str, Any]) -> tuple[Array, Array]:
+def readings(data: Path, model: Model) -> tuple[Array, Array]:
     """A plain CSV or svmlight file as a device's readings, and its labels."""
     inputs, label = model["inputs"], model["label"]
     lines = data.read_text(encoding="utf-8").splitlines()
@@ -89,7 +91,7 @@ def readings(data: Path, model: dict[str, Any]) -> tuple[Array, Array]:
     return np.array(x, dtype="<f4"), np.array(y)
 
 
-def one_hot(x: Array, model: dict[str, Any]) -> Array:
+def one_hot(x: Array, model: Model) -> Array:
     """Readings as scikit-learn takes them: a column per level."""
     columns = []
     for column, spec in zip(x.T, model["inputs"], strict=True):
@@ -104,10 +106,14 @@ def packed(bits: Array) -> Array:
     return np.packbits(padded, axis=1, bitorder="little").view("<u4")
 
 
-def as_exported(x: Array, model: dict[str, Any]) -> Array:
-    """Readings in the form that `export --rust` takes: packed, if there are over 32 plain bits."""
+def is_packed(model: Model) -> bool:
+    """Whether `export --rust` takes packed words, as it does for over 32 plain bits."""
     plain_bits = all(spec["kind"] == "bit" and not spec["optional"] for spec in model["inputs"])
-    return packed(x) if plain_bits and x.shape[1] > 32 else x
+    return plain_bits and len(model["inputs"]) > 32
+
+
+def as_exported(x: Array, model: Model) -> Array:
+    return packed(x) if is_packed(model) else x
 
 
 def write_csv(path: Path, x: Array, y: Array, form: str = "%.6g") -> Path:

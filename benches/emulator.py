@@ -4,6 +4,7 @@ Start-up code does not run, and memory is kept between calls. Instructions are n
 that a Thumb IT block skips is counted, because the core still spends a slot on it.
 """
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +29,7 @@ class Cost:
     worst: int
     stack: int
     flash: int
-    results: list[int]
+    results: list[float]
     counts: list[int]
 
 
@@ -57,6 +58,7 @@ class Machine:
                 rv.UC_RISCV_REG_A0,
             )
             self.pc = rv.UC_RISCV_REG_PC
+        self.float_result = arm.UC_ARM_REG_S0 if core == "m4f" else self.first
         self.emu.ctl_set_cpu_model(ARM_MODELS.get(core, rv.UC_CPU_RISCV32_SIFIVE_E31))
         with path.open("rb") as stream:
             elf = ELFFile(stream)
@@ -85,8 +87,8 @@ class Machine:
             self.stack = max(self.stack, STACK_TOP - emu.reg_read(self.sp))
         self.count += self.lengths[address, size]
 
-    def measure(self, records: Array, symbol: str = "entry") -> Cost:
-        """Calls the function with a pointer to each row."""
+    def measure(self, records: Array, symbol: str = "entry", floats: bool = False) -> Cost:
+        """Calls the function with a pointer to each row. With `floats`, it returns one."""
         entry, counts, results = self.symbols[symbol], [], []
         self.lengths, self.stack = {}, 0
         self.emu.mem_write(STACK_TOP - PAGE, b"\xa5" * PAGE)
@@ -100,7 +102,8 @@ class Machine:
             if self.emu.reg_read(self.pc) != RETURN_AT:
                 raise SystemExit(f"{self.path}: {symbol} does not return")
             counts.append(self.count)
-            results.append(self.emu.reg_read(self.first))
+            word = self.emu.reg_read(self.float_result if floats else self.first)
+            results.append(struct.unpack("<f" if floats else "<I", struct.pack("<I", word))[0])
         written = len(self.emu.mem_read(STACK_TOP - PAGE, PAGE).lstrip(b"\xa5"))
         mean = round(sum(counts) / len(counts), 1)
         return Cost(mean, max(counts), max(self.stack, written), flash(self.path), results, counts)

@@ -41,7 +41,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let Ok(mut models) = Saved::all(&file) else { return };
     // A few bytes can claim 65,536 inputs, and printing those would only slow the search.
-    models.retain(|model| model.head.inputs < 100);
+    models.retain(|saved| saved.model.bits.inputs < 100);
     terminal::inspection(&Summary { models: models.iter().map(ModelSummary::new).collect() });
     for model in &models {
         let _ = (trainer::export::rust(model, Default::default()), trainer::export::c(model, "m"));

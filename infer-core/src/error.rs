@@ -66,6 +66,8 @@ pub enum InputError {
     NotBinary,
     /// A list of set bits is not in strictly rising order.
     Unsorted,
+    /// A learner's buffer no longer holds the model that it was given.
+    Corrupted,
 }
 
 impl InputError {
@@ -113,6 +115,7 @@ impl fmt::Display for InputError {
             Self::OutOfRange { input } => write!(f, "input {input} is out of range"),
             Self::Overflow => f.write_str("the score is out of range"),
             Self::NotBinary => f.write_str("the model has inputs that are not bits"),
+            Self::Corrupted => f.write_str("the learner's buffer has changed"),
             Self::Unsorted => f.write_str("the set bits are not in rising order"),
         }
     }

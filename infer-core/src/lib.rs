@@ -2,12 +2,12 @@
 //!
 //! A model that arrives at run time is checked once and then read in place:
 //!
-//! ```no_run
+//! ```
 //! # fn main() -> Result<(), Box<dyn core::error::Error>> {
-//! # let bytes: &[u8] = &[];
+//! # let bytes: &[u8] = include_bytes!("../examples/model.bin");
 //! let model = infer_core::Model::load(bytes)?;
 //! let verdict = model.predict(&[71.5, 1480.0])?;
-//! let answer = (verdict.is_positive(), verdict.score(), verdict.probability());
+//! assert!(verdict.is_positive() && verdict.probability() > 0.9);
 //! # Ok(()) }
 //! ```
 //!
@@ -27,34 +27,32 @@
 #![cfg_attr(not(test), deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::panic))]
 
 mod error;
-mod features;
-mod fixed;
-mod float;
 pub mod format;
-mod learn;
-mod load;
+pub mod learn;
 mod phi;
-mod probit;
 mod reasons;
 mod row;
-mod rule;
-mod scorer;
+mod score;
 mod self_test;
 #[cfg(feature = "embedded-storage")]
 pub mod slots;
 mod soft;
 pub mod storage;
-mod winnow;
+
+mod sealed {
+    /// Keeps other crates from implementing a trait, so that it can gain items.
+    pub trait Sealed {}
+}
 
 pub use error::{InputError, LoadError};
-pub use features::Features;
-pub use fixed::{Fixed, FixedTerm, FixedVerdict, IntegerHead, Link};
-pub use float::{Float, FloatHead, Verdict};
 pub use learn::{Learner, Lesson, OnlineWinnow};
 pub use phi::{phi, phi_fixed, phi_table};
-pub use probit::{Probit, Term};
 pub use reasons::Reason;
 pub use row::{Packed, Row, SetBits, level};
-pub use rule::{Rule, Test};
-pub use scorer::{Arithmetic, Baked, FixedModel, Model, Outcome, Scorer, Weights};
-pub use winnow::{Tables, Winnow};
+pub use score::features::Features;
+pub use score::fixed::{Fixed, FixedTerm, FixedVerdict, IntegerHead, Link};
+pub use score::float::{Float, FloatHead, Verdict};
+pub use score::probit::{Probit, Term};
+pub use score::rule::{Rule, Test};
+pub use score::winnow::{Tables, Winnow};
+pub use score::{Arithmetic, Baked, FixedModel, Model, Outcome, Scorer, Weights};

@@ -1,7 +1,8 @@
 //! The forms in which a caller can hold one row of readings.
 
+use crate::score::winnow;
 use crate::storage::{Encoded, Storage, Weight, each};
-use crate::{InputError, soft, winnow};
+use crate::{InputError, soft};
 
 /// One row of readings: a slice of `f32`, `i16` or `i32`, [`Packed`] words or [`SetBits`].
 /// Rows that hold the same values get the same verdict, bit for bit.

@@ -1,7 +1,8 @@
 //! Probe rows derived from a model, which the trainer and the device both score.
 
+use crate::format::Record;
 use crate::row::bit_reading;
-use crate::storage::{Encoded, Record};
+use crate::storage::Encoded;
 use crate::{Arithmetic, InputError, Outcome, Row, Rule, Scorer, format};
 
 const PROBES: u32 = 8;

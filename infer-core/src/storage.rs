@@ -1,39 +1,8 @@
 //! Where a model's tables live: as Rust constants, or as bytes inside a `model.bin`.
 //! The kernels are generic over this, so both give the same bits.
 
-/// A table entry with a fixed-width, little-endian encoding.
-pub trait Record: Copy + 'static {
-    /// The encoded entry, which needs no alignment.
-    type Bytes: Copy + 'static;
-    /// Reads one entry. Any bytes give a value; the loader checks it.
-    fn decode(bytes: &Self::Bytes) -> Self;
-    /// Cuts `bytes` into entries, and what is left over.
-    fn split(bytes: &[u8]) -> (&[Self::Bytes], &[u8]);
-}
-
-/// Implements [`Record`] for a type, given its size and how to decode it.
-macro_rules! record {
-    ($type:ty, $size:literal, $decode:expr) => {
-        impl $crate::storage::Record for $type {
-            type Bytes = [u8; $size];
-
-            #[inline(always)]
-            fn decode(bytes: &[u8; $size]) -> Self {
-                let decode: fn([u8; $size]) -> Self = $decode;
-                decode(*bytes)
-            }
-
-            fn split(bytes: &[u8]) -> (&[[u8; $size]], &[u8]) {
-                bytes.as_chunks()
-            }
-        }
-    };
-}
-pub(crate) use record;
-
-record!(u16, 2, u16::from_le_bytes);
-record!(i16, 2, i16::from_le_bytes);
-record!(i32, 4, i32::from_le_bytes);
+use crate::format::Record;
+use crate::sealed::Sealed;
 
 /// The integer types that weights are stored in.
 pub trait Weight: Record + Into<i32> {}
@@ -41,8 +10,8 @@ pub trait Weight: Record + Into<i32> {}
 impl Weight for i16 {}
 impl Weight for i32 {}
 
-/// How table entries are held.
-pub trait Storage {
+/// How table entries are held: [`Encoded`] or [`Native`].
+pub trait Storage: Sealed {
     /// Tables up to this long become straight-line code.
     const UNROLL: usize;
     /// One stored entry.
@@ -74,6 +43,9 @@ pub struct Native<const UNROLL: usize>;
 
 /// The longest table that can be unrolled.
 pub const MAX_UNROLL: usize = 160;
+
+impl Sealed for Encoded {}
+impl<const UNROLL: usize> Sealed for Native<UNROLL> {}
 
 impl Storage for Encoded {
     const UNROLL: usize = 0;

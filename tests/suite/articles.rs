@@ -3,10 +3,10 @@
 use infer_core::Model;
 use rand::RngExt;
 use serde_json::Value;
-use trainer::design::{Design, Feature};
+use trainer::design::{Design, Term};
 use trainer::fit::classic::{self, Winnow};
-use trainer::model::{Draft, Precision, Target, encode};
-use trainer::schema::{Input, InputKind, Label, Schema};
+use trainer::model::{Draft, Encoding, Precision, encode};
+use trainer::schema::{Input, InputKind, Schema, Target};
 use trainer::table::{Column, Frame};
 
 use crate::support::{Random, number, text};
@@ -28,14 +28,8 @@ fn table(path: &str, skip: usize) -> Vec<Vec<f32>> {
 }
 
 pub fn schema(kind: InputKind, count: usize) -> Schema {
-    let label = Label {
-        column: "y".into(),
-        classes: ["0".into(), "1".into()],
-        against_rest: false,
-        position: 0,
-    };
     Schema {
-        label,
+        target: Target::yes_no("y", "0", "1"),
         inputs: (0..count)
             .map(|at| Input { name: format!("c{at}"), kind: kind.clone(), optional: false })
             .collect(),
@@ -60,8 +54,8 @@ fn the_winnow_article_is_reproduced() {
         numbers(&expected["log2_weights"])
     );
 
-    let draft = winnow.draft((0..16).map(Feature::Bit).collect(), [0.0, 1.0]);
-    let bytes = encode(&draft, &schema(InputKind::Bit, 16), Target::default()).unwrap();
+    let draft = winnow.draft((0..16).map(Term::Bit).collect(), [0.0, 1.0]);
+    let bytes = encode(&draft, &schema(InputKind::Bit, 16), Encoding::default()).unwrap();
     let model = Model::load(&bytes).unwrap();
     let right = |rows: &[Vec<f32>]| {
         rows.iter()
@@ -80,7 +74,7 @@ fn the_probit_article_is_reproduced() {
         (0..3).map(|at| Column::Numbers(rows.iter().map(|row| row[at]).collect())).collect(),
     );
     let schema = schema(InputKind::Number, 3);
-    let features = classic::probit_features(&schema, &frame);
+    let features = classic::probit_terms(&schema, &frame);
     let (design, mut signs) = (Design::new(&frame, &features), [0.0; 30]);
     numbers(&expected["train_rows"])
         .iter()
@@ -99,7 +93,7 @@ fn the_probit_article_is_reproduced() {
     );
 
     let bytes =
-        encode(&Draft::probit(features, &weights, Precision::Full), &schema, Target::default())
+        encode(&Draft::probit(features, &weights, Precision::Full), &schema, Encoding::default())
             .unwrap();
     let model = Model::load(&bytes).unwrap();
     let is_right =

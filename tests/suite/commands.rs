@@ -192,3 +192,12 @@ fn the_firmware_code_in_the_docs_is_the_example_that_is_compiled() {
     }
     assert!(checked >= 4);
 }
+
+#[test]
+fn wide_characters_keep_a_table_in_line() {
+    let folder = Folder::with(text("data/awkward/base.csv").replace("x,y", "温度センサ,y"));
+    let summary = folder.ok("fit d.csv --out m.bin");
+    let [header, row] = [1, 2].map(|line| summary.lines().nth(line).unwrap());
+    // Each of the five characters is two cells wide.
+    assert_eq!(header.chars().count() + 5, row.chars().count(), "{summary}");
+}

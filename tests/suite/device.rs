@@ -5,8 +5,8 @@ use infer_core::{
     Test, Weights, Winnow, phi,
 };
 use rand::RngExt;
-use trainer::design::{Condition, Design, Feature};
-use trainer::model::{Draft, Precision, Target, encode};
+use trainer::design::{Condition, Design, Term};
+use trainer::model::{Draft, Encoding, Precision, encode};
 use trainer::schema::InputKind;
 use trainer::table::{Column, Frame};
 
@@ -43,10 +43,10 @@ fn the_device_computes_what_the_design_matrix_does() {
             150,
             (0..4).map(|_| Column::Numbers((0..150).map(|_| value()).collect())).collect(),
         );
-        let mut features: Vec<Feature> = (0..seed as usize % 5)
-            .map(|input| Feature::Slope { input, centre: 9.5, scale: 0.1, reach: f32::INFINITY })
+        let mut features: Vec<Term> = (0..seed as usize % 5)
+            .map(|input| Term::Slope { input, centre: 9.5, scale: 0.1, reach: f32::INFINITY })
             .collect();
-        features.extend((0..24).map(|level| Feature::when(3, Test::Is, level as f32)));
+        features.extend((0..24).map(|level| Term::when(3, Test::Is, level as f32)));
         for _ in 0..30 {
             let length = random.0.random_range(1..5);
             let mut condition = || {
@@ -58,7 +58,7 @@ fn the_device_computes_what_the_design_matrix_does() {
                     random.0.random_range(-2..12) as f32,
                 )
             };
-            features.push(Feature::Rule((0..length).map(|_| condition()).collect()));
+            features.push(Term::Rule((0..length).map(|_| condition()).collect()));
         }
         let weights: Vec<f64> = (0..=features.len()).map(|_| random.normal().into()).collect();
         let expected = Design::new(&frame, &features).times(&weights);
@@ -66,7 +66,7 @@ fn the_device_computes_what_the_design_matrix_does() {
         schema.inputs.iter_mut().for_each(|input| input.optional = true);
         let draft = Draft::probit(features, &weights, Precision::Full);
         let [float, fixed] = [false, true]
-            .map(|fixed| encode(&draft, &schema, Target { fixed, learnable: false }).unwrap());
+            .map(|fixed| encode(&draft, &schema, Encoding { fixed, learnable: false }).unwrap());
         let (float, fixed) = (Model::load(&float).unwrap(), FixedModel::load(&fixed).unwrap());
         for (row, expected) in expected.iter().enumerate().take(150) {
             assert!(
@@ -211,8 +211,20 @@ fn the_c_header_is_what_cbindgen_writes() {
         .with_src(folder.join("src/lib.rs"))
         .generate()
         .unwrap();
-    assert!(
-        !bindings.write_to_file(folder.join("include/infer.h")),
-        "infer.h was out of date, and has been rewritten"
-    );
+    let mut written = Vec::new();
+    bindings.write(&mut written);
+    let fresh = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("infer.h");
+    std::fs::write(&fresh, &written).unwrap();
+    let is_current = written == text("infer-c/include/infer.h").as_bytes();
+    assert!(is_current, "infer-c/include/infer.h is out of date; copy {} over it", fresh.display());
+}
+
+#[test]
+fn a_list_of_set_bits_must_rise_and_stay_in_range() {
+    let bytes = std::fs::read(crate::support::repository("tests/frozen/bits-bare.bin")).unwrap();
+    let model = Model::load(&bytes).unwrap();
+    assert!(model.predict_row(&SetBits(&[3, 7])).is_ok());
+    assert_eq!(model.predict_row(&SetBits(&[7, 3])), Err(InputError::Unsorted));
+    assert_eq!(model.predict_row(&SetBits(&[3, 3])), Err(InputError::Unsorted));
+    assert_eq!(model.predict_row(&SetBits(&[40])), Err(InputError::OutOfRange { input: 40 }));
 }

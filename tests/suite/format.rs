@@ -21,7 +21,7 @@ fn with_section(file: &[u8], section: &[u8]) -> Vec<u8> {
 fn version_1_files_load_whole_and_give_their_recorded_answers() {
     let (folder, list) = (Folder::new(), text("tests/frozen/list.txt"));
     for line in list.lines().filter(|line| !line.starts_with('#')) {
-        let [name, rows, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+        let [name, rows, fingerprint, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
             panic!("{line}")
         };
         let path = format!("@tests/frozen/{name}.bin");
@@ -31,7 +31,7 @@ fn version_1_files_load_whole_and_give_their_recorded_answers() {
             "{name}"
         );
         let (summary, bytes) = (folder.json(&format!("inspect {path}")), frozen(name));
-        let fingerprint = summary["fingerprint"].as_u64().unwrap() as u32;
+        let fingerprint = u32::from_str_radix(fingerprint, 16).unwrap();
         assert!(
             Model::accept(&bytes, fingerprint).is_ok()
                 != FixedModel::accept(&bytes, fingerprint).is_ok(),

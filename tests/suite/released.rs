@@ -55,5 +55,5 @@ fn released_exports_still_explain_learn_and_accept() {
     let mut learner = Learner::<_>::new(probit_learnable::BYTES).unwrap();
     learner.learn(row, false).unwrap();
     assert!(Model::accept(learner.save(), probit_learnable::FINGERPRINT).is_ok());
-    assert!(Learner::<_, Fixed>::new(bits_learned::BYTES).unwrap().online::<2>().is_some());
+    assert!(Learner::<_, Fixed>::new(bits_learned::BYTES).is_ok());
 }

@@ -11,6 +11,7 @@ pub mod export;
 pub mod fit;
 pub mod model;
 mod output;
+pub mod pipeline;
 mod progress;
 pub mod read;
 mod report;

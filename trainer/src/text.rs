@@ -1,4 +1,4 @@
-//! Numbers as people like to read them.
+//! Numbers, names and lists as people like to read them.
 
 /// `value` to `digits` significant digits, with no trailing zeros.
 pub fn number(value: f64, digits: usize) -> String {
@@ -56,4 +56,27 @@ pub fn shell_word(word: &str) -> String {
     let is_plain =
         !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:+".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The start of `text`, in quotes, for a message.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", shortened(text, 48))
+}
+
+pub fn shortened(text: &str, most: usize) -> String {
+    if text.chars().nth(most).is_none() {
+        text.into()
+    } else {
+        text.chars().take(most - 1).chain(['…']).collect()
+    }
+}
+
+/// Up to `most` of `items`, and a count of the rest.
+pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().into()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

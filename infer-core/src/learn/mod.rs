@@ -5,12 +5,14 @@ mod probit;
 mod winnow;
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
-pub use winnow::OnlineWinnow;
+pub use pace::Pace;
+pub use probit::Belief;
+pub use winnow::{OnlineWinnow, RUNGS};
 
-use crate::format::{self, Kind, tag};
-use crate::load::Layout;
-use crate::storage::{Encoded, Record};
+use crate::format::{self, Head, Kind, Record, Sections, tag};
+use crate::storage::Encoded;
 use crate::{Arithmetic, Features, Float, InputError, LoadError, Outcome, Row, Rule, Scorer};
 
 /// What one labelled row did to the model.
@@ -31,9 +33,9 @@ pub enum Lesson {
 /// The threshold keeps its value while the weights move, so a false-alarm or recall guarantee
 /// lapses with the first row learned. So does the calibration of Winnow's probability.
 ///
-/// ```no_run
+/// ```
 /// # fn main() -> Result<(), Box<dyn core::error::Error>> {
-/// # const BYTES: [u8; 1] = [0];
+/// # const BYTES: [u8; 88] = *include_bytes!("../../examples/model.bin");
 /// let mut learner: infer_core::Learner<_> = infer_core::Learner::new(BYTES)?;
 /// learner.learn(&[71.5, 1480.0], true)?;
 /// let verdict = learner.predict(&[70.0, 1500.0])?;
@@ -44,7 +46,10 @@ pub enum Lesson {
 pub struct Learner<B, A = Float> {
     buffer: B,
     length: usize,
-    layout: Layout,
+    head: Head,
+    /// Where the scorer's sections lie, by tag.
+    spans: [Range<usize>; tag::WIDE_WEIGHTS as usize + 1],
+    state: Range<usize>,
     arithmetic: PhantomData<A>,
 }
 
@@ -72,37 +77,43 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
     /// # Errors
     /// As [`Scorer::load`], and [`LoadError::NotLearnable`].
     pub fn new(buffer: B) -> Result<Self, LoadError> {
-        let file = format::file(buffer.as_ref())?;
-        let layout = Layout::find(file, None)?;
-        let model = layout.model::<A>(file)?;
+        let sections = Sections::find(buffer.as_ref(), None)?;
+        let (model, head) = (Scorer::<A, _>::read(&sections)?, sections.head);
         let bits = model.features.bits + model.features.rules.len();
-        let section = file.get(layout.span(tag::LEARNING)).unwrap_or(&[]);
-        let state = section.get(4..).ok_or(LoadError::NotLearnable)?;
+        let state =
+            sections.payload(tag::LEARNING).get(u32::BYTES..).ok_or(LoadError::NotLearnable)?;
         // While each weight keeps to its share of the range, no steps can make a sum overflow.
-        let is_winnow = layout.head.kind == Kind::Winnow;
+        let is_winnow = head.kind == Kind::Winnow;
         let most = share_of_range(bits + usize::from(is_winnow)).unsigned_abs();
         let is_light = |weight: i32| weight.unsigned_abs() <= most;
-        let sound = match layout.head.kind {
+        let sound = match head.kind {
             Kind::Winnow => {
-                layout.span(tag::WIDE_WEIGHTS).is_empty()
-                    && is_light(layout.head.bias as i32)
+                !sections.has(tag::WIDE_WEIGHTS)
+                    && is_light(head.bias as i32)
                     && winnow::is_sound(state, bits, is_light)
             }
             Kind::Probit if A::FIXED => return Err(LoadError::NotLearnable),
             Kind::Probit => {
-                layout.span(tag::NARROW_WEIGHTS).is_empty()
+                !sections.has(tag::NARROW_WEIGHTS)
                     && probit::is_sound(state, model.terms.len() + bits)
             }
         };
         if !sound || !(0..bits).all(|bit| is_light(model.weights.get(bit))) {
             return Err(LoadError::Malformed);
         }
-        Ok(Self { length: file.len(), buffer, layout, arithmetic: PhantomData })
+        Ok(Self {
+            length: sections.file.len(),
+            head,
+            spans: core::array::from_fn(|tag| sections.span(tag as u8)),
+            state: sections.span(tag::LEARNING),
+            buffer,
+            arithmetic: PhantomData,
+        })
     }
 
     /// The model as it now stands. It is `None` only if the buffer's `AsRef` changes its answer.
     pub fn model(&self) -> Option<Scorer<'_, A, Encoded>> {
-        self.layout.view(self.buffer.as_ref())
+        Scorer::view(&self.head, |tag| self.buffer.as_ref().get(self.span(tag)).unwrap_or(&[]))
     }
 
     /// Classifies raw readings with the model as it now stands.
@@ -110,7 +121,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
     /// # Errors
     /// As [`Scorer::predict`].
     pub fn predict(&self, readings: &[f32]) -> Result<A::Verdict, InputError> {
-        self.model().ok_or(InputError::Overflow)?.predict(readings)
+        self.model().ok_or(InputError::Corrupted)?.predict(readings)
     }
 
     /// Moves the weights towards `label` for these readings. Each step is bounded.
@@ -130,17 +141,17 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         row: &R,
         label: bool,
     ) -> Result<Lesson, InputError> {
-        let model = self.model().ok_or(InputError::Overflow)?;
+        let model = self.model().ok_or(InputError::Corrupted)?;
 
-        let (kind, bits) = (self.layout.head.kind, model.features.bits);
+        let (kind, bits) = (self.head.kind, model.features.bits);
         let lesson = if A::FIXED || kind == Kind::Winnow {
             row.fits(model.features.inputs, model.features.binary)?;
             model.features.check(row)?;
-            let sum = model.weight_sum(self.layout.head.bias as i32, row);
-            winnow::learn(self.parts(bits).ok_or(InputError::Overflow)?, row, sum, label)
+            let sum = model.weight_sum(self.head.bias as i32, row);
+            winnow::learn(self.parts(bits).ok_or(InputError::Corrupted)?, row, sum, label)
         } else {
             let score = model.predict_row(row)?.score();
-            probit::learn(self.parts(bits).ok_or(InputError::Overflow)?, row, score, label)
+            probit::learn(self.parts(bits).ok_or(InputError::Corrupted)?, row, score, label)
         };
         if let (Lesson::Learned, Some((count, _))) = (lesson, self.section()) {
             *count = u32::from_le_bytes(*count).saturating_add(1).to_le_bytes();
@@ -151,32 +162,36 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
     /// Brings the self-test and the checksum up to date, and returns the start of the buffer:
     /// an ordinary `model.bin`, from which learning can resume.
     pub fn save(&mut self) -> &[u8] {
-        self.layout.head.digest = self.model().map_or(0, |model| model.digest());
+        self.head.digest = self.model().map_or(0, |model| model.digest());
+        let span = self.span(tag::HEAD);
         let file = self.buffer.as_mut().get_mut(..self.length).unwrap_or(&mut []);
-        if let Some(section) = file.get_mut(self.layout.span(tag::HEAD)) {
-            // Only fixed-width fields have changed, so it fits.
-            let _ = postcard::to_slice(&self.layout.head, section);
+        if let Some(start) = file.get_mut(span).and_then(<[u8]>::first_chunk_mut) {
+            *start = self.head.start();
         }
         format::seal(file);
         file
     }
 
+    fn span(&self, tag: u8) -> Range<usize> {
+        self.spans.get(usize::from(tag)).cloned().unwrap_or(0..0)
+    }
+
     /// The learning section: the count of rows learned, and the rest.
     fn section(&mut self) -> Option<(&mut [u8; 4], &mut [u8])> {
-        self.buffer.as_mut().get_mut(self.layout.span(tag::LEARNING))?.split_first_chunk_mut()
+        self.buffer.as_mut().get_mut(self.state.clone())?.split_first_chunk_mut()
     }
 
     fn parts(&mut self, bits: usize) -> Option<Parts<'_>> {
-        let weights = match self.layout.head.kind {
+        let weights = match self.head.kind {
             Kind::Winnow => tag::NARROW_WEIGHTS,
             Kind::Probit => tag::WIDE_WEIGHTS,
         };
-        let tags =
-            [tag::BIT_INPUTS, tag::RULES, tag::TERM_INPUTS, tag::TERMS, weights, tag::LEARNING];
-        let spans = tags.map(|tag| self.layout.span(tag));
+        let tags = [tag::BIT_INPUTS, tag::RULES, tag::TERM_INPUTS, tag::TERMS, weights];
+        let [a, b, c, d, e] = tags.map(|tag| self.span(tag));
+        let spans = [a, b, c, d, e, self.state.clone()];
         let [bit_inputs, rules, term_inputs, terms, weights, state] =
             self.buffer.as_mut().get_disjoint_mut(spans).ok()?;
-        let (head, (count, state)) = (&mut self.layout.head, state.split_first_chunk_mut()?);
+        let (head, (count, state)) = (&mut self.head, state.split_first_chunk_mut()?);
         Some(Parts {
             features: Features {
                 inputs: head.inputs as usize,

@@ -1,15 +1,14 @@
 //! Assumed-density filtering: each weight has a variance, which a row shrinks and time widens.
 //!
 //! ```text
-//! state: drift f32 | (variance f32, scale f32) for each dense term, each bit, then the bias
+//! state: drift f32 | a belief for each dense term, each bit, then the bias
 //! ```
-//!
-//! A variance is that of `weight / scale`, where `scale` is one over the input's spread.
 
 use super::{Lesson, Parts, share_of_range};
-use crate::features::input_of;
-use crate::float::unit;
-use crate::storage::{Encoded, Record};
+use crate::format::{Record, record};
+use crate::score::features::input_of;
+use crate::score::float::unit;
+use crate::storage::Encoded;
 use crate::{Row, Term, phi, soft};
 
 /// Readings more spreads than this from their centre teach nothing.
@@ -18,11 +17,17 @@ const WILD: f32 = 10.0;
 const MOST_SURPRISE: f32 = 3.0;
 const MOST_VARIANCE: f32 = 1.0;
 
-type Belief = [[u8; 4]; 2];
-
-fn read(belief: &Belief) -> [f32; 2] {
-    belief.map(f32::from_le_bytes)
+record! {
+    /// How sure probit is of one weight.
+    pub struct Belief {
+        /// The variance of `weight / scale`.
+        pub variance: f32,
+        /// One over the input's spread.
+        pub scale: f32,
+    }
 }
+
+type Stored = <Belief as Record>::Bytes;
 
 pub(super) fn is_sound(state: &[u8], weights: usize) -> bool {
     let (numbers, rest) = state.as_chunks();
@@ -33,11 +38,11 @@ pub(super) fn is_sound(state: &[u8], weights: usize) -> bool {
 }
 
 pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, score: f32, label: bool) -> Lesson {
-    let Some((drift, beliefs)) = parts.state.as_chunks_mut::<4>().0.split_first_mut() else {
+    let Some((drift, beliefs)) = parts.state.split_first_chunk_mut() else {
         return Lesson::Known;
     };
     let Some((of_terms, [of_bits @ .., of_bias])) =
-        beliefs.as_chunks_mut::<2>().0.split_at_mut_checked(parts.terms.len())
+        beliefs.as_chunks_mut().0.split_at_mut_checked(parts.terms.len())
     else {
         return Lesson::Known;
     };
@@ -45,15 +50,15 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, score: f32, labe
         let reading = row.reading(input_of::<Encoded>(parts.term_inputs, index));
         if soft::is_nan(reading) { 0.0 } else { reading - term.centre }
     };
-    let share = |belief: &Belief, x: f32| {
-        let [variance, scale] = read(belief);
+    let share = |belief: &Stored, x: f32| {
+        let Belief { variance, scale } = Belief::decode(belief);
         variance * (x * scale) * (x * scale)
     };
 
     let mut total = 1.0 + share(of_bias, 1.0);
     for (index, (term, belief)) in parts.terms.iter().zip(&*of_terms).enumerate() {
-        let (x, [_, scale]) = (offset(index, Term::decode(term)), read(belief));
-        if (x * scale).abs() > WILD {
+        let x = offset(index, Term::decode(term));
+        if (x * Belief::decode(belief).scale).abs() > WILD {
             return Lesson::Wild;
         }
         total += share(belief, x);
@@ -68,10 +73,10 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, score: f32, labe
     let ratio = 0.398_942_3 * libm::expf(-0.5 * t * t) / phi(t);
     let (pull, shrink) = (sign * ratio / spread, ratio * (ratio + t) / total);
     // Narrows one belief, and returns how far its weight moves.
-    let update = |belief: &mut Belief, x: f32| {
-        let [variance, scale] = read(belief);
+    let update = |belief: &mut Stored, x: f32| {
+        let Belief { variance, scale } = Belief::decode(belief);
         let narrowed = variance * (1.0 - share(belief, x) * shrink) + f32::from_le_bytes(*drift);
-        *belief = [narrowed.clamp(0.0, MOST_VARIANCE), scale].map(f32::to_le_bytes);
+        *belief = Belief { variance: narrowed.clamp(0.0, MOST_VARIANCE), scale }.encode();
         variance * (x * scale) * pull * scale
     };
     let moved =

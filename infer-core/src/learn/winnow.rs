@@ -7,10 +7,12 @@
 
 use super::pace::{Pace, Turn};
 use super::{Learner, Lesson, Parts};
-use crate::winnow::each_one;
+use crate::format::{Kind, Record};
+use crate::score::winnow::each_one;
 use crate::{Arithmetic, Row};
 
-const RUNGS: usize = 129;
+/// The weights on the ladder.
+pub const RUNGS: usize = 129;
 const LANES: u32 = 0x0101_0101;
 
 /// Moves the rungs in the byte lanes that hold a 1 in `chosen`, and stops at 0 and 128.
@@ -42,10 +44,13 @@ pub(super) fn is_sound(state: &[u8], bits: usize, is_light: impl Fn(i32) -> bool
 
 pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, sum: i32, label: bool) -> Lesson {
     let Some((stored, ladder, rungs)) = split(parts.state) else { return Lesson::Known };
-    let mut pace = Pace::read(stored);
-    let turn = pace.judge(sum, label, parts.rows_learned);
-    pace.write(stored);
-    let Some(turn) = turn else { return Lesson::Known };
+    let mut pace = Pace::decode(stored);
+    let steps = pace.judge(sum, label);
+    *stored = pace.encode();
+    if !steps {
+        return Lesson::Known;
+    }
+    let turn = Turn::new(pace.mask(), parts.rows_learned);
     let climb = |rung: &mut u8| {
         *rung = step((*rung).into(), 1, label) as u8;
         ladder.get(usize::from(*rung)).copied().unwrap_or([0; 2])
@@ -75,6 +80,7 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, sum: i32, label:
 #[repr(C, align(4))]
 pub struct OnlineWinnow<const WORDS: usize> {
     pace: Pace,
+    mask: u32,
     bias: u32,
     learned: u32,
     /// A word with a bit set at each stride.
@@ -107,9 +113,10 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
 
     /// One step, exactly as [`Learner::learn`] takes it.
     pub fn learn(&mut self, words: &[u32; WORDS], label: bool) -> Lesson {
-        let Some(turn) = self.pace.judge(self.sum(words), label, self.learned) else {
+        if !self.pace.judge(self.sum(words), label) {
             return Lesson::Known;
-        };
+        }
+        let turn = Turn::new(self.mask, self.learned);
         if label {
             self.climb::<true>(words, turn)
         } else {
@@ -125,7 +132,7 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
         let mut start = turn.start;
         for ((word, used), rungs) in words.iter().zip(&self.used).zip(&mut self.rungs) {
             let moving = word & used & self.comb.unbounded_shl(start);
-            start = start.wrapping_sub(32) & self.pace.mask;
+            start = start.wrapping_sub(32) & self.mask;
             for (nibble, four) in rungs.iter_mut().enumerate() {
                 // The product puts each of the nibble's bits at the foot of its own lane.
                 let chosen = ((moving >> (4 * nibble) & 15) * 0x0020_4081) & LANES;
@@ -141,7 +148,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let features = self.model()?.features;
         let plain =
             features.binary && features.bits == features.inputs && features.rules.is_empty();
-        (plain && self.layout.link.is_some() && features.bits.div_ceil(32) == words)
+        (plain && self.head.kind == Kind::Winnow && features.bits.div_ceil(32) == words)
             .then_some(features.bits)
     }
 
@@ -151,12 +158,13 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let bits = self.plain_bits(WORDS)?;
         let (count, state) = self.section()?;
         let (pace, ladder, rungs) = split(state)?;
-        let pace = Pace::read(pace);
+        let pace = Pace::decode(pace);
         let mut online = OnlineWinnow {
             pace,
+            mask: pace.mask(),
             bias: (*rungs.last()?).into(),
             learned: u32::from_le_bytes(*count),
-            comb: (0..32).filter(|bit| bit & pace.mask == 0).fold(0, |comb, bit| comb | 1 << bit),
+            comb: (0..32).filter(|bit| bit & pace.mask() == 0).fold(0, |comb, bit| comb | 1 << bit),
             rungs: [[[0; 4]; 8]; WORDS],
             used: core::array::from_fn(|word| u32::MAX >> (32 * word + 32).saturating_sub(bits)),
             ladder: core::array::from_fn(|rung| {
@@ -175,7 +183,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         *self.section()?.0 = online.learned.to_le_bytes();
         let parts = self.parts(bits)?;
         let (pace, ladder, rungs) = split(parts.state)?;
-        online.pace.write(pace);
+        *pace = online.pace.encode();
         let weight_on = |rung: u8| ladder.get(usize::from(rung)).copied().unwrap_or([0; 2]);
         let learned = online.rungs.as_flattened().as_flattened();
         for ((rung, weight), &new) in

@@ -218,7 +218,34 @@ pub struct Fit {
     #[arg(long, value_name = "MIB", default_value_t = 256, help_heading = "Reading")]
     pub memory: usize,
     #[command(flatten)]
-    pub choices: Choices,
+    pub columns: Columns,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Columns")]
+#[group(requires = "data")]
+pub struct Columns {
+    /// The label column
+    #[arg(long, value_name = "COL")]
+    pub target: Option<String>,
+    /// The label value that counts as class 1; all others are class 0
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    pub positive: Option<String>,
+    /// Use only these columns, even ones that would be left out
+    #[arg(long, value_name = "A,B")]
+    pub features: Vec<String>,
+    /// Leave these columns out
+    #[arg(long, value_name = "A,B")]
+    pub ignore: Vec<String>,
+    /// Columns whose numbers are really codes
+    #[arg(long, value_name = "A,B")]
+    pub categorical: Vec<String>,
+}
+
+impl From<Columns> for Choices {
+    fn from(Columns { target, positive, features, ignore, categorical }: Columns) -> Self {
+        Self { target, positive, features, ignore, categorical }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -7,13 +7,13 @@ use infer_core::format::Kind;
 use infer_core::{Arithmetic, Fixed, Float, Learner, Lesson};
 
 use super::args::Job;
-use crate::model::{self, Saved};
+use crate::model::{Saved, wire};
 use crate::{on_row, output, text};
 
 pub fn run(job: &Job, out: &Path) -> Result<()> {
     output::check(&[out], &[&job.data])?;
     let saved = job.model.open()?;
-    if saved.head.fixed {
+    if saved.model.fixed {
         replay::<Fixed>(job, &saved, out)
     } else {
         replay::<Float>(job, &saved, out)
@@ -42,7 +42,7 @@ fn replay<A: Arithmetic + Send>(job: &Job, saved: &Saved, out: &Path) -> Result<
         },
     )?;
     let bare = learner.save().to_vec();
-    output::write(out, &if saved.named { model::with_notes(bare, &saved.notes)? } else { bare })?;
+    output::write(out, &if saved.named { wire::with_notes(&bare, &saved.notes)? } else { bare })?;
     let others = [
         (known, "called for no change"),
         (wild, "had a wild reading"),
@@ -57,7 +57,7 @@ fn replay<A: Arithmetic + Send>(job: &Job, saved: &Saved, out: &Path) -> Result<
         saved.notes.promise.as_ref().map_or(String::new(), |promise| {
             format!("The threshold no longer promises {promise}.\n")
         });
-    let uncalibrated = if saved.head.kind == Kind::Winnow && learned > 0 {
+    let uncalibrated = if saved.model.kind == Kind::Winnow && learned > 0 {
         "Winnow's probabilities are no longer calibrated.\n"
     } else {
         ""

@@ -1,7 +1,6 @@
 //! The commands. Each reads its inputs, calls the library, and prints.
 
 mod args;
-mod builtin;
 mod fit;
 mod learn;
 mod predict;
@@ -96,7 +95,7 @@ impl Job {
             .zip(1..)
             .all(|(name, at)| *name == format!("c{at}") || name == "label");
         ensure!(
-            saved.named || holds_indices || !saved.has_categories(),
+            saved.named || holds_indices || !saved.model.bits.tests_levels(),
             "{} has no names for its categories' levels; use the file that `fit` wrote, or give each level's index in a file with no header",
             self.model.path.display()
         );
@@ -178,7 +177,7 @@ fn export(args: &Export) -> Result<()> {
     for (path, bytes) in files {
         output::write(path, &bytes)?;
         let (kind, size) =
-            (crate::model::kind_name(saved.head.kind), text::counted(saved.bare.len(), "byte"));
+            (crate::model::kind_name(saved.model.kind), text::counted(saved.bare.len(), "byte"));
         progress::note(format_args!("wrote {}: the {kind} model, {size}", path.display()));
     }
     Ok(())

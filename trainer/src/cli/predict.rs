@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::Result;
+use csv_core::WriterBuilder;
 
 use super::args::Job;
 use crate::evaluate::Rows;
@@ -14,13 +15,19 @@ fn cell(text: &str) -> String {
     let is_formula =
         text.starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite);
     let text = format!("{}{text}", if is_formula { "'" } else { "" });
-    if text.contains([',', ';', '"']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+    // Quoting for either separator keeps it one cell in any spreadsheet.
+    let mut writer =
+        WriterBuilder::new().delimiter(if text.contains(';') { b';' } else { b',' }).build();
+    let mut quoted = vec![0; 2 * text.len() + 2];
+    let (_, _, length) = writer.field(text.as_bytes(), &mut quoted);
+    let closing = if length == 0 { 0 } else { writer.finish(&mut quoted[length..]).1 };
+    String::from_utf8_lossy(&quoted[..length + closing]).into()
 }
 
 pub fn run(job: &Job, explain: bool) -> Result<()> {
     let saved = job.model.open()?;
     let (device, stream) = (saved.device(), job.stream(&saved, false)?);
-    let classes = saved.schema().label.classes.each_ref().map(|class| cell(class));
+    let classes = saved.schema().target.sides().map(cell);
     let terms = if explain { describe::terms(&saved) } else { Vec::new() };
     let (header, empty) = if explain {
         ("class,score,probability,reasons\n", ",,,\n")

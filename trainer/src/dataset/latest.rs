@@ -5,9 +5,9 @@ use clap::ValueEnum;
 
 use super::Part;
 use super::store::Store;
-use crate::read::words;
 use crate::schema::Clock;
 use crate::table::Bits;
+use crate::text;
 
 /// How to read a date such as 01/02/2024.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -76,7 +76,7 @@ pub(super) fn rows(
     if chosen.len() > 1 {
         bail!(
             "the dates in column {} can be read in more than one way, which changes the latest rows; say which with --dates day-first, month-first or year-first",
-            words::quoted(&clock.column)
+            text::quoted(&clock.column)
         );
     }
     Ok(chosen.remove(0))

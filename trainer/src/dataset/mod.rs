@@ -14,9 +14,10 @@ pub use sample::Sample;
 pub use split::Holdout;
 use store::{Spill, Store};
 
-use crate::read::{Format, Reader, words};
+use crate::read::{Format, Reader};
 use crate::schema::{self, Binding, Choices, Input, LeftOut, Plan, Schema, Survey, Tallies};
 use crate::table::{Bits, Frame};
+use crate::text;
 
 /// Which of a frame's rows serve what. A row with no label is in none of them.
 #[derive(Debug, Clone, Default)]
@@ -129,11 +130,11 @@ impl Dataset {
             let mut parts = labels.map(|labels| labels.map(part)).collect::<Result<Vec<_>>>()?;
             let counts = class_counts(&parts, |part| &part.train);
             if let Some(class) = counts.iter().position(|&count| count == 0) {
-                let label = &binding.schema.label;
+                let label = &binding.schema.target;
                 bail!(
                     "column {} holds only one class: no row is {}",
-                    words::quoted(&label.column),
-                    words::quoted(&label.classes[class])
+                    text::quoted(&label.column),
+                    text::quoted(&label.classes[class])
                 );
             }
             let facts = Facts {
@@ -180,7 +181,7 @@ impl Dataset {
         let spelt = |row: usize| {
             let labelled = part.train.get(row) || part.test.get(row) || part.calibration.get(row);
             let label = if labelled {
-                &schema.label.classes[usize::from(part.positive.get(row))]
+                &schema.target.classes[usize::from(part.positive.get(row))]
             } else {
                 "(blank)"
             };
@@ -191,7 +192,7 @@ impl Dataset {
                 .collect()
         };
         let header =
-            inputs().map(|input| &input.name).chain([&schema.label.column]).cloned().collect();
+            inputs().map(|input| &input.name).chain([&schema.target.column]).cloned().collect();
         let rows = |chosen| self.counts(chosen).iter().sum();
         Ok(Facts {
             train_rows: rows(|part| &part.train),

@@ -1,4 +1,4 @@
-//! Features evaluated on a frame.
+//! Terms evaluated on a frame.
 
 use std::borrow::Cow;
 
@@ -8,7 +8,7 @@ use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, NdFloat, s};
 use rayon::prelude::*;
 
-use super::{Feature, kernels, rule_rows};
+use super::{Term, kernels, rule_rows};
 use crate::table::{Bits, Cells, Frame, Sparse, Values};
 
 #[derive(Debug, Clone)]
@@ -27,7 +27,7 @@ enum Column<'a> {
     },
 }
 
-/// A column of ones, then a column per feature.
+/// A column of ones, then a column per term.
 #[derive(Debug, Clone)]
 pub struct Design<'a> {
     frame: &'a Frame,
@@ -40,14 +40,14 @@ pub struct Design<'a> {
 const FEW_LEVELS: f32 = 12.0;
 
 impl<'a> Design<'a> {
-    pub fn new(frame: &'a Frame, features: &[Feature]) -> Self {
+    pub fn new(frame: &'a Frame, terms: &[Term]) -> Self {
         let mut design = Self {
             frame,
-            columns: Vec::with_capacity(features.len() + 1),
+            columns: Vec::with_capacity(terms.len() + 1),
             levels: HashMap::default(),
         };
         design.columns.push(Column::Bits(Cow::Owned(Bits::all(frame.rows))));
-        features.iter().for_each(|feature| design.push(feature));
+        terms.iter().for_each(|term| design.push(term));
         design
     }
 
@@ -59,13 +59,13 @@ impl<'a> Design<'a> {
         self.columns.len()
     }
 
-    pub fn push(&mut self, feature: &Feature) {
+    pub fn push(&mut self, term: &Term) {
         let frame = self.frame;
-        let column = match (feature, frame.values(feature.input())) {
-            (&Feature::Slope { centre: 0.0, scale, .. }, Values::Sparse(rows, values)) => {
+        let column = match (term, frame.values(term.input())) {
+            (&Term::Slope { centre: 0.0, scale, .. }, Values::Sparse(rows, values)) => {
                 Column::Sparse { rows: rows.into(), values, scale }
             }
-            (&Feature::Slope { input, centre, scale, reach }, _) => {
+            (&Term::Slope { input, centre, scale, reach }, _) => {
                 let mut values = frame.numbers(input);
                 if !kernels::all_within(&values, centre, reach) {
                     let tamed = |x: f32| {
@@ -75,14 +75,14 @@ impl<'a> Design<'a> {
                 }
                 Column::Dense { values, centre, scale }
             }
-            (Feature::Bit(_), Values::Bits(bits)) => Column::Bits(Cow::Borrowed(bits)),
-            (Feature::Bit(_), Values::Sparse(rows, _)) => {
+            (Term::Bit(_), Values::Bits(bits)) => Column::Bits(Cow::Borrowed(bits)),
+            (Term::Bit(_), Values::Sparse(rows, _)) => {
                 Column::Sparse { rows: rows.into(), values: &[], scale: 1.0 }
             }
-            (Feature::Bit(input), _) => {
+            (Term::Bit(input), _) => {
                 Column::Bits(Cow::Owned(frame.rows_where(*input, |x| x > 0.5)))
             }
-            (Feature::Rule(all), Values::Sparse(rows, values))
+            (Term::Rule(all), Values::Sparse(rows, values))
                 if all.len() == 1 && all[0].test == Test::Above && all[0].cut >= 0.0 =>
             {
                 let above = rows
@@ -95,7 +95,7 @@ impl<'a> Design<'a> {
                     scale: 1.0,
                 }
             }
-            (Feature::Rule(all), Values::Numbers(codes))
+            (Term::Rule(all), Values::Numbers(codes))
                 if all.len() == 1 && all[0].test == Test::Is && all[0].cut >= FEW_LEVELS =>
             {
                 let levels = self.levels.entry(all[0].input).or_insert_with(|| {
@@ -110,7 +110,7 @@ impl<'a> Design<'a> {
                     scale: 1.0,
                 }
             }
-            (Feature::Rule(all), _) => Column::Bits(Cow::Owned(rule_rows(all, frame))),
+            (Term::Rule(all), _) => Column::Bits(Cow::Owned(rule_rows(all, frame))),
         };
         self.columns.push(column);
     }
@@ -283,19 +283,19 @@ impl Column<'_> {
     }
 }
 
-/// For each row, the indices of the features that are 1 in it.
+/// For each row, the indices of the terms that are 1 in it.
 pub type ActiveRows<'a> = Cow<'a, Sparse>;
 
 impl Design<'_> {
-    /// `features` must hold no slope.
-    pub fn active_rows<'f>(frame: &'f Frame, features: &[Feature]) -> ActiveRows<'f> {
+    /// `terms` must hold no slope.
+    pub fn active_rows<'f>(frame: &'f Frame, terms: &[Term]) -> ActiveRows<'f> {
         if let Cells::Sparse(rows, _) = &frame.cells
-            && features.len() == frame.inputs
-            && matches!((features.first(), features.last()), (Some(Feature::Bit(0)), Some(Feature::Bit(last))) if last + 1 == frame.inputs)
+            && terms.len() == frame.inputs
+            && matches!((terms.first(), terms.last()), (Some(Term::Bit(0)), Some(Term::Bit(last))) if last + 1 == frame.inputs)
         {
             return Cow::Borrowed(rows);
         }
-        let design = Design::new(frame, features);
+        let design = Design::new(frame, terms);
         let packed = design.columns[1..]
             .iter()
             .map(|column| if let Column::Bits(bits) = column { Some(&**bits) } else { None });
@@ -305,7 +305,7 @@ impl Design<'_> {
             return Cow::Owned(crate::table::listed_rows(&columns, frame.rows));
         }
         Cow::Owned(Sparse::grouped(frame.rows, || {
-            design.columns[1..].iter().enumerate().flat_map(|(feature, column)| {
+            design.columns[1..].iter().enumerate().flat_map(|(term, column)| {
                 let (words, listed): (&[u64], &[u32]) = match column {
                     Column::Bits(bits) => (&bits.0, &[]),
                     Column::Sparse { rows, .. } => (&[], rows),
@@ -313,7 +313,7 @@ impl Design<'_> {
                 };
                 crate::table::set_bits(words)
                     .chain(listed.iter().map(|&row| row as usize))
-                    .map(move |row| (row, feature, 1.0))
+                    .map(move |row| (row, term, 1.0))
             })
         }))
     }

@@ -1,4 +1,4 @@
-//! Features of the raw readings, and the matrices that the fits work on.
+//! Terms of the raw readings, and the matrices that the fits work on.
 
 mod base;
 pub mod cuts;
@@ -8,7 +8,7 @@ pub mod slope;
 
 use std::hash::{Hash, Hasher};
 
-pub use base::{probit_features, textbook_features, winnow_features};
+pub use base::{probit_terms, textbook_terms, winnow_terms};
 use infer_core::Test;
 pub use matrix::{ActiveRows, Design};
 
@@ -69,7 +69,7 @@ pub fn rule_rows(conditions: &[Condition], frame: &Frame) -> Bits {
 
 /// Something that a model can give a weight.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Feature {
+pub enum Term {
     /// `(reading - centre) * scale`, or 0 for a missing reading. While fitting, a reading counts as
     /// at most `reach` from the centre, so that a glitch cannot set the weight.
     Slope { input: usize, centre: f32, scale: f64, reach: f32 },
@@ -79,7 +79,7 @@ pub enum Feature {
     Rule(Vec<Condition>),
 }
 
-impl Feature {
+impl Term {
     pub fn when(input: usize, test: Test, cut: f32) -> Self {
         Self::Rule(vec![Condition::new(input, test, cut)])
     }

@@ -1,6 +1,6 @@
 //! The centre and scale of a number, and readings that lie far from all the others.
 
-use super::Feature;
+use super::Term;
 use crate::table::{Frame, Values};
 
 /// A reading is wild this many times the others' range beyond them.
@@ -12,20 +12,20 @@ fn scale_of(squares: f64, count: usize) -> f64 {
     if squares > 0.0 { (count as f64 / squares).sqrt() } else { 1.0 }
 }
 
-fn standardised(input: usize, readings: &[f32]) -> Feature {
+fn standardised(input: usize, readings: &[f32]) -> Term {
     let present = || readings.iter().filter(|x| !x.is_nan()).map(|&x| f64::from(x));
     let count = present().count();
     let mean = present().sum::<f64>() / count.max(1) as f64;
     let scale = scale_of(present().map(|x| (x - mean).powi(2)).sum(), count);
-    Feature::Slope { input, centre: mean as f32, scale, reach: f32::INFINITY }
+    Term::Slope { input, centre: mean as f32, scale, reach: f32::INFINITY }
 }
 
-pub fn plain(frame: &Frame, input: usize) -> Feature {
+pub fn plain(frame: &Frame, input: usize) -> Term {
     match frame.values(input) {
         // Centring would fill in the zeros. Scaling by the entries alone keeps rare inputs modest.
         Values::Sparse(rows, values) if rows.len() * 2 < frame.rows => {
             let squares = values.iter().map(|&x| f64::from(x).powi(2)).sum();
-            Feature::Slope {
+            Term::Slope {
                 input,
                 centre: 0.0,
                 scale: scale_of(squares, values.len()),
@@ -37,7 +37,7 @@ pub fn plain(frame: &Frame, input: usize) -> Feature {
 }
 
 /// As [`plain`], but wild readings have no say in the centre and scale, and are capped.
-pub fn robust(frame: &Frame, input: usize) -> Feature {
+pub fn robust(frame: &Frame, input: usize) -> Term {
     let mut slope = plain(frame, input);
     let Values::Numbers(readings) = frame.values(input) else { return slope };
     let mut most = (REACH / slope.scale()) as f32;
@@ -47,7 +47,7 @@ pub fn robust(frame: &Frame, input: usize) -> Feature {
         slope = standardised(input, &tame);
         most = tame.iter().map(|x| (x - slope.centre()).abs()).fold(0.0, f32::max);
     }
-    if let Feature::Slope { reach, .. } = &mut slope {
+    if let Term::Slope { reach, .. } = &mut slope {
         *reach = most;
     }
     slope
@@ -55,8 +55,8 @@ pub fn robust(frame: &Frame, input: usize) -> Feature {
 
 /// The bounds that lie `widths` times the range of all but the outermost half percents beyond
 /// it, if some reading is outside them. `slope` must be the [`plain`] one.
-pub fn fences(frame: &Frame, slope: &Feature, widths: f32) -> Option<[f32; 2]> {
-    let (Feature::Slope { .. }, Values::Numbers(readings)) = (slope, frame.values(slope.input()))
+pub fn fences(frame: &Frame, slope: &Term, widths: f32) -> Option<[f32; 2]> {
+    let (Term::Slope { .. }, Values::Numbers(readings)) = (slope, frame.values(slope.input()))
     else {
         return None;
     };

@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail};
 use infer_core::InputError;
 
 use crate::progress;
-use crate::read::{Reader, words};
+use crate::read::Reader;
 use crate::schema::{Binding, Finder, Labels, Schema};
 use crate::table::{Bits, Frame};
+use crate::text;
 
 pub struct Stream {
     reader: Reader,
@@ -40,7 +41,7 @@ impl Rows<'_> {
 
     /// Records that the device refused a row.
     pub fn refuse(&mut self, row: usize, error: InputError) {
-        let column = |input: u16| words::quoted(&self.schema.inputs[usize::from(input)].name);
+        let column = |input: u16| text::quoted(&self.schema.inputs[usize::from(input)].name);
         let reason = match error {
             InputError::Missing { input } => {
                 format!(
@@ -65,11 +66,11 @@ impl Stream {
             let binding = Binding::new(schema.clone(), &reader.layout, named)?;
             if labelled && binding.label_column.is_none() {
                 Finder::new(&reader.layout.names)
-                    .find(&schema.label.column)
+                    .find(&schema.target.column)
                     .context("the label is needed")?;
                 bail!(
                     "there is no column for the label, {}; add it",
-                    words::quoted(&schema.label.column)
+                    text::quoted(&schema.target.column)
                 );
             }
             Ok(binding)
@@ -105,8 +106,8 @@ impl Stream {
                 let raw = std::mem::take(&mut block.parsed.raw);
                 let labels = if labelled { binding.labels(&raw) } else { Labels { labelled: Bits::all(raw.rows), ..Labels::default() } };
                 if let (Some(row), Some(column)) = (labels.stray, binding.label_column) {
-                    let [negative, positive] = schema.label.classes.each_ref().map(|class| words::quoted(class));
-                    let (name, cell) = (words::quoted(&schema.label.column), words::quoted(&block.spelling(row, column)));
+                    let [negative, positive] = schema.target.sides().map(text::quoted);
+                    let (name, cell) = (text::quoted(&schema.target.column), text::quoted(&block.spelling(row, column)));
                     bail!("line {}, column {name}: {cell} is neither {negative} nor {positive}; correct it or blank it", block.line(row));
                 }
                 let mut bound = binding.readings(raw);
@@ -127,8 +128,8 @@ impl Stream {
                 for ((input, level), count) in rows.unknown {
                     let (total, levels) = unknown.entry(input).or_default();
                     *total += count;
-                    if levels.len() < 6 && !levels.contains(&words::quoted(&level)) {
-                        levels.push(words::quoted(&level));
+                    if levels.len() < 6 && !levels.contains(&text::quoted(&level)) {
+                        levels.push(text::quoted(&level));
                     }
                 }
                 Ok(())
@@ -137,7 +138,7 @@ impl Stream {
         for (input, (count, levels)) in unknown {
             progress::note(format!(
                 "note: column {} has a level that training never saw in {} ({}); such a level counts as none of the known ones",
-                words::quoted(&schema.inputs[input].name),
+                text::quoted(&schema.inputs[input].name),
                 crate::text::counted(count, "row"),
                 levels.join(", ")
             ));

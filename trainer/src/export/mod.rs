@@ -1,10 +1,10 @@
 //! A model as source code.
 
-mod c;
+mod c_library;
 mod names;
 mod rust;
 
-pub use c::c;
+pub use c_library::c;
 pub use names::rust_fields;
 pub use rust::{Style, is_packed, rust};
 

@@ -70,6 +70,6 @@ pub fn comment(text: &str) -> String {
         '"' | '\'' => c.to_string(),
         _ => c.escape_debug().to_string(),
     };
-    let text: String = crate::read::words::shortened(text, 160).chars().map(visible).collect();
+    let text: String = crate::text::shortened(text, 160).chars().map(visible).collect();
     text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ? ")
 }

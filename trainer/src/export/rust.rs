@@ -3,13 +3,12 @@
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
-use infer_core::storage::{MAX_UNROLL, Record};
-use infer_core::{FixedTerm, FloatHead, IntegerHead, Rule, Term, Test, Weights};
+use infer_core::storage::MAX_UNROLL;
+use infer_core::{FloatHead, IntegerHead, Rule, Test};
 
 use super::names::{Unique, camel, comment, rust_fields};
 use crate::model::describe::{self, Described};
-use crate::model::{Device, Saved, kind_name};
-use crate::on_model;
+use crate::model::{Dense, Saved, kind_name};
 use crate::schema::{Input, InputKind};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,25 +28,25 @@ pub fn is_packed(inputs: &[Input]) -> bool {
 }
 
 pub fn rust(saved: &Saved, style: Style) -> Result<String> {
-    let (schema, features) = (saved.schema(), saved.device().features());
+    let (schema, block) = (saved.schema(), &saved.model.bits);
     let packed = is_packed(&schema.inputs);
     ensure!(
-        style.table_bits.is_none() || packed && features.bits == features.inputs,
+        style.table_bits.is_none() || packed && block.bit_inputs.len() == block.inputs,
         "--table-bits is for a model on over 32 packed bits, at least half of which have a weight; this one is faster without tables"
     );
-    let [negative, positive] = schema.label.classes.each_ref().map(|class| comment(class));
+    let [negative, positive] = schema.target.sides().map(comment);
     let mut out = format!(
         "// A {} model, written by `trainer export`. Export it again rather than editing it.\n\
          // Positive means that `{}` is `{positive}`, and negative that it is `{negative}`.\n\n\
          /// Covers the inputs' names, order, kinds and category codes. An update must match it.\n\
          {ITEM}\npub const FINGERPRINT: u32 = 0x{:04x}_{:04x};\n",
-        kind_name(saved.head.kind),
-        comment(&schema.label.column),
-        saved.head.fingerprint >> 16,
-        saved.head.fingerprint & 0xffff,
+        kind_name(saved.model.kind),
+        comment(&schema.target.column),
+        saved.model.fingerprint >> 16,
+        saved.model.fingerprint & 0xffff,
     );
     let (count, verdict) =
-        (features.inputs, if saved.head.fixed { "FixedVerdict" } else { "Verdict" });
+        (block.inputs, if saved.model.fixed { "FixedVerdict" } else { "Verdict" });
     let function = |out: &mut String, doc: &str, signature: &str, body: &str| {
         let returns = format!("Result<infer_core::{verdict}, infer_core::InputError>");
         write!(
@@ -66,7 +65,7 @@ pub fn rust(saved: &Saved, style: Style) -> Result<String> {
         };
         function(&mut out, &doc, &format!("predict(words: &[u32; {}])", count.div_ceil(32)), body)?;
     } else {
-        inputs(&mut out, &schema.inputs, saved.head.fixed)?;
+        inputs(&mut out, &schema.inputs, saved.model.fixed)?;
         function(
             &mut out,
             "Classifies one set of readings.",
@@ -80,7 +79,7 @@ pub fn rust(saved: &Saved, style: Style) -> Result<String> {
             &format!("predict_readings(readings: &[f32; {count}])"),
             "MODEL.predict(readings)",
         )?;
-        for integer in ["i16", "i32"].into_iter().filter(|_| saved.head.fixed) {
+        for integer in ["i16", "i32"].into_iter().filter(|_| saved.model.fixed) {
             let signature = format!("predict_{integer}(readings: &[{integer}; {count}])");
             function(
                 &mut out,
@@ -91,7 +90,7 @@ pub fn rust(saved: &Saved, style: Style) -> Result<String> {
         }
     }
     constants(&mut out, saved, style)?;
-    if saved.rows_learned.is_some() {
+    if saved.rows_learned().is_some() {
         let (size, bytes) = (saved.bare.len(), super::byte_rows(&saved.bare));
         write!(
             out,
@@ -187,63 +186,41 @@ fn commented<'a>(
 }
 
 fn constants(out: &mut String, saved: &Saved, style: Style) -> Result<()> {
-    let (device, described) = (saved.device(), describe::terms(saved));
-    let features = device.features();
-    let (arithmetic, head, terms): (_, _, Vec<String>) = match device {
-        Device::Float(model) => {
-            let head = match model.head {
+    let (block, scorer, described) =
+        (&saved.model.bits, &saved.model.scorer, describe::terms(saved));
+    let (arithmetic, head, terms): (_, _, Vec<String>) = match &scorer.dense {
+        Dense::Float(head, terms) => {
+            let head = match *head {
                 FloatHead::Winnow(head) => {
                     format!("infer_core::FloatHead::Winnow({})", integer_head(head))
                 }
                 probit => format!("infer_core::FloatHead::{probit:?}"),
             };
-            (
-                "Float",
-                head,
-                model
-                    .terms
-                    .iter()
-                    .map(|term| format!("infer_core::{:?}", Term::decode(term)))
-                    .collect(),
-            )
+            ("Float", head, terms.iter().map(|term| format!("infer_core::{term:?}")).collect())
         }
-        Device::Fixed(model) => (
+        Dense::Fixed(head, terms) => (
             "Fixed",
-            integer_head(model.head),
-            model
-                .terms
-                .iter()
-                .map(|term| format!("infer_core::{:?}", FixedTerm::decode(term)))
-                .collect(),
+            integer_head(*head),
+            terms.iter().map(|term| format!("infer_core::{term:?}")).collect(),
         ),
     };
     let (of_terms, of_bits) = described.split_at(terms.len());
-    let rule = |stored| {
-        let rule = Rule::decode(stored);
+    let rule = |rule: &Rule| {
+        let (input, test) = (rule.input(), rule.test().unwrap_or(Test::Missing));
         format!(
-            "infer_core::Rule::new({}, infer_core::Test::{:?}, {:?}, {})",
-            rule.input(),
-            rule.test().unwrap_or(Test::Missing),
+            "infer_core::Rule::new({input}, infer_core::Test::{test:?}, {:?}, {})",
             rule.cut(),
             rule.nested()
         )
     };
-    let list =
-        |inputs: &[[u8; 2]]| format!("&{:?}", inputs.iter().map(u16::decode).collect::<Vec<_>>());
-    let (stored, shift, term_inputs) =
-        on_model!(device, model => (model.weights, model.shift, model.term_inputs));
-    let (width, integer) =
-        if matches!(stored, Weights::Wide(_)) { ("Wide", "i32") } else { ("Narrow", "i16") };
-    let weights =
-        commented("", (0..of_bits.len()).map(|bit| stored.get(bit).to_string()).zip(of_bits));
+    let list = |inputs: &[u16]| format!("&{inputs:?}");
+    let (shift, bits) = (scorer.shift, block.bit_inputs.len());
+    let (width, integer) = if scorer.wide { ("Wide", "i32") } else { ("Narrow", "i16") };
+    let weights = commented("", scorer.weights.iter().map(i32::to_string).zip(of_bits));
     let steps = [
-        if is_packed(&saved.schema().inputs) {
-            features.inputs.div_ceil(32)
-        } else {
-            features.inputs
-        },
-        features.bit_inputs.len(),
-        features.rules.len(),
+        if is_packed(&saved.schema().inputs) { block.inputs.div_ceil(32) } else { block.inputs },
+        block.listed(&block.bit_inputs).len(),
+        block.rules.len(),
     ];
     let unroll = steps
         .into_iter()
@@ -262,16 +239,16 @@ fn constants(out: &mut String, saved: &Saved, style: Style) -> Result<()> {
          weights: infer_core::Weights::{width}(WEIGHTS),\n    shift: {shift},\n}};\n\n\
          /// What each bit and rule adds to the score, times 2^{shift}.\n#[rustfmt::skip]\nconst WEIGHTS: &[{integer}] = {weights};\n",
         commented("    ", terms.into_iter().zip(of_terms)),
-        list(term_inputs),
-        features.inputs,
-        features.binary,
-        list(features.optional),
-        features.bits,
-        list(features.bit_inputs),
-        commented("        ", features.rules.iter().map(rule).zip(&of_bits[features.bits..])),
+        list(block.listed(&scorer.term_inputs)),
+        block.inputs,
+        block.binary,
+        list(&block.optional),
+        bits,
+        list(block.listed(&block.bit_inputs)),
+        commented("        ", block.rules.iter().map(rule).zip(&of_bits[bits..])),
     )?;
     if let Some(bits) = style.table_bits {
-        let entries = (features.inputs.div_ceil(32) * 32usize.div_ceil(bits.into())) << bits;
+        let entries = (block.inputs.div_ceil(32) * 32usize.div_ceil(bits.into())) << bits;
         ensure!(
             entries <= 1 << 16,
             "the tables would take {} KiB, over the limit of 256; use fewer --table-bits, or none",

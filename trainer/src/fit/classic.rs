@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 
 use super::{Context, Fitted, Training, link, newton, textbook};
-use crate::design::{self, Design, Feature};
+use crate::design::{self, Design, Term};
 use crate::model::{Draft, Precision};
 
 /// Littlestone's Winnow: weights start at 1, and the threshold is half the count of bits.
@@ -68,18 +68,18 @@ impl Winnow {
     }
 
     /// The model, with `link` as the intercept and slope of the probit on its sum.
-    pub fn draft(&self, features: Vec<Feature>, link: [f64; 2]) -> Draft {
+    pub fn draft(&self, terms: Vec<Term>, link: [f64; 2]) -> Draft {
         let weights =
             self.rungs.iter().map(|&rung| self.ladder[usize::from(rung)] as f64 / ONE).collect();
         let threshold = (self.threshold as f64 / ONE) as f32;
         Draft {
             kind: Kind::Winnow,
-            features,
+            terms,
             weights,
             bias: 0.0,
             threshold,
             link,
-            habits: Default::default(),
+            stats: Default::default(),
             precision: Precision::Full,
         }
     }
@@ -90,12 +90,11 @@ const FRAMES_AT_ONCE: usize = 8;
 
 pub(super) fn winnow(context: &Context) -> Result<Fitted> {
     let Context { data, sample, options, .. } = context;
-    let features = design::winnow_features(data.schema(), &sample.frame);
+    let terms = design::winnow_terms(data.schema(), &sample.frame);
     let (alpha, mut random) =
         (options.alpha.unwrap_or(2.0), ChaCha8Rng::seed_from_u64(options.seed));
-    let epochs =
-        options.epochs.unwrap_or(features.len().next_power_of_two().ilog2().max(1) as usize);
-    let (mut model, mut epoch_accuracy) = (Winnow::new(features.len(), alpha), Vec::new());
+    let epochs = options.epochs.unwrap_or(terms.len().next_power_of_two().ilog2().max(1) as usize);
+    let (mut model, mut epoch_accuracy) = (Winnow::new(terms.len(), alpha), Vec::new());
     let mut frames: Vec<usize> = (0..data.parts.len()).collect();
     for epoch in 1..=epochs {
         frames.shuffle(&mut random);
@@ -112,12 +111,12 @@ pub(super) fn winnow(context: &Context) -> Result<Fitted> {
                         .for_each(|(row, &label)| _ = model.learn(rows.line(row).0, label));
                 }
             };
-            ready = rayon::join(learn, || shuffled(context, &features, group, seed)).1?;
+            ready = rayon::join(learn, || shuffled(context, &terms, group, seed)).1?;
         }
         // The last epoch's accuracy is the saved model's, which infer-core measures.
         if epoch < epochs {
             let right = |frame: &_, index: usize| {
-                let (rows, part) = (Design::active_rows(frame, &features), &data.parts[index]);
+                let (rows, part) = (Design::active_rows(frame, &terms), &data.parts[index]);
                 part.train
                     .rows()
                     .filter(|&row| model.is_positive(rows.line(row).0) == part.positive.get(row))
@@ -129,7 +128,7 @@ pub(super) fn winnow(context: &Context) -> Result<Fitted> {
                 .push(total as f64 / data.counts(|part| &part.train).iter().sum::<usize>() as f64);
         }
     }
-    let rows = Design::active_rows(&sample.frame, &features);
+    let rows = Design::active_rows(&sample.frame, &terms);
     let sums: Vec<f64> =
         (0..rows.lines()).map(|row| model.sum(rows.line(row).0) as f64 / ONE).collect();
     let link = newton::on_score(&sums, &sample.weighted_signs())?;
@@ -138,20 +137,19 @@ pub(super) fn winnow(context: &Context) -> Result<Fitted> {
         epoch_accuracy,
         ..Training::default()
     };
-    Ok(Fitted { draft: model.draft(features, link), training, losses: Default::default() })
+    Ok(Fitted { draft: model.draft(terms, link), training, losses: Default::default() })
 }
 
 /// The training rows of these frames, as set bits and labels, in random order and in pieces.
 fn shuffled(
     context: &Context,
-    features: &[Feature],
+    terms: &[Term],
     group: &[usize],
     seed: u64,
 ) -> Result<Vec<(crate::table::Sparse, Vec<bool>)>> {
     let data = context.data;
     let frames = group.par_iter().map(|&index| data.frame(index)).collect::<Result<Vec<_>>>()?;
-    let active: Vec<_> =
-        frames.par_iter().map(|frame| Design::active_rows(frame, features)).collect();
+    let active: Vec<_> = frames.par_iter().map(|frame| Design::active_rows(frame, terms)).collect();
     let rows_of =
         |(at, &index): (usize, &usize)| data.parts[index].train.rows().map(move |row| (at, row));
     let mut order: Vec<(usize, usize)> = group.iter().enumerate().flat_map(rows_of).collect();
@@ -211,28 +209,23 @@ pub fn squared_error(design: &Design, signs: &[f32], weights: &[f64]) -> f64 {
 }
 
 /// Standardised slopes, except that a column of ±1 is left as it is.
-pub fn probit_features(
-    schema: &crate::schema::Schema,
-    frame: &crate::table::Frame,
-) -> Vec<Feature> {
-    let keep_signs = |feature| match feature {
-        Feature::Slope { input, .. } if frame.numbers(input).iter().all(|x| x.abs() == 1.0) => {
-            Feature::Slope { input, centre: 0.0, scale: 1.0, reach: f32::INFINITY }
+pub fn probit_terms(schema: &crate::schema::Schema, frame: &crate::table::Frame) -> Vec<Term> {
+    let keep_signs = |term| match term {
+        Term::Slope { input, .. } if frame.numbers(input).iter().all(|x| x.abs() == 1.0) => {
+            Term::Slope { input, centre: 0.0, scale: 1.0, reach: f32::INFINITY }
         }
         other => other,
     };
-    design::textbook_features(schema, frame).into_iter().map(keep_signs).collect()
+    design::textbook_terms(schema, frame).into_iter().map(keep_signs).collect()
 }
 
 pub(super) fn probit(context: &Context) -> Result<Fitted> {
     let Context { data, sample, options, .. } = context;
-    let features = probit_features(data.schema(), &sample.frame);
+    let terms = probit_terms(data.schema(), &sample.frame);
     let total = |loss: &(dyn Fn(&Design, &[f32]) -> f64 + Sync)| {
         let mut total = 0.0;
         data.fold(
-            |frame, index| {
-                loss(&Design::new(frame, &features), &data.parts[index].signs(frame.rows))
-            },
+            |frame, index| loss(&Design::new(frame, &terms), &data.parts[index].signs(frame.rows)),
             |part| total += part,
         )?;
         anyhow::Ok(total)
@@ -240,7 +233,7 @@ pub(super) fn probit(context: &Context) -> Result<Fitted> {
     let (rounds, mut random) =
         (options.epochs.unwrap_or(100), ChaCha8Rng::seed_from_u64(options.seed));
     let weights = simplex(
-        features.len() + 1,
+        terms.len() + 1,
         rounds,
         || random.random(),
         |weights| total(&|design, signs| squared_error(design, signs, weights)),
@@ -250,11 +243,11 @@ pub(super) fn probit(context: &Context) -> Result<Fitted> {
         log_likelihood: Some(-total(&|design, signs| {
             link::loss(&mut design.times(&weights), signs, &mut [])
         })?),
-        coefficients: textbook::coefficients(data.schema(), &features, &weights, None),
+        coefficients: textbook::coefficients(data.schema(), &terms, &weights, None),
         ..Training::default()
     };
     Ok(Fitted {
-        draft: Draft::probit(features, &weights, Precision::Full),
+        draft: Draft::probit(terms, &weights, Precision::Full),
         training,
         losses: Default::default(),
     })

@@ -21,7 +21,7 @@ pub use textbook::Coefficient;
 pub use threshold::Promise;
 
 use crate::dataset::{Dataset, Sample};
-use crate::model::{self, Device, Draft, Notes, Target};
+use crate::model::{self, Device, Draft, Encoding, Notes};
 use crate::progress;
 
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -80,14 +80,14 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    fn target(&self) -> Target {
-        Target { fixed: self.options.fixed, learnable: self.options.learnable }
+    fn encoding(&self) -> Encoding {
+        Encoding { fixed: self.options.fixed, learnable: self.options.learnable }
     }
 
     /// What `--max-bytes` leaves for terms, as [`model::Footprint`] counts them.
     fn bytes_for_terms(&self, kind: Kind) -> Result<usize> {
         let Some(most) = self.options.max_bytes else { return Ok(usize::MAX) };
-        let empty = model::smallest(kind, self.data.schema(), self.target())?;
+        let empty = model::smallest(kind, self.data.schema(), self.encoding())?;
         match most.checked_sub(empty) {
             Some(left) if left >= model::Footprint::ONE_TERM => Ok(left),
             _ => bail!(
@@ -181,7 +181,7 @@ pub fn fit(data: &mut Dataset, options: &Options) -> Result<Fits> {
 }
 
 fn errors(context: &Context, model: &Finished) -> Result<f64> {
-    let (device, sample, mut errors) = (Device::load(&model.file, None)?, &context.sample, 0.0);
+    let (device, sample, mut errors) = (Device::load(&model.file)?, &context.sample, 0.0);
     let signs = sample.weighted_signs();
     device.each_row(&sample.frame, &crate::table::Bits::all(signs.len()), |row, readings| {
         if !device.predict(readings).is_ok_and(|answer| answer.positive == (signs[row] > 0.0)) {
@@ -196,8 +196,8 @@ fn finish(
     context: &Context,
     Fitted { mut draft, training, losses }: Fitted,
 ) -> Result<(Finished, Losses)> {
-    let (data, schema, target) = (context.data, context.data.schema(), context.target());
-    let mut bare = model::encode(&draft, schema, target)?;
+    let (data, schema, encoding) = (context.data, context.data.schema(), context.encoding());
+    let mut bare = model::encode(&draft, schema, encoding)?;
     if let Some(most) = context.options.max_bytes.filter(|&most| bare.len() > most) {
         bail!(
             "--max-bytes {most} is too small: with these flags the smallest possible model takes {} bytes",
@@ -205,7 +205,7 @@ fn finish(
         );
     }
     if let Some(promise) = context.options.promise {
-        let (device, mut scores) = (Device::load(&bare, None)?, Vec::new());
+        let (device, mut scores) = (Device::load(&bare)?, Vec::new());
         let of_frame = |frame: &_, index: usize| {
             let (part, mut scores) = (&data.parts[index], Vec::new());
             let rows = if promise.class() {
@@ -221,19 +221,19 @@ fn finish(
         };
         data.fold(of_frame, |part| scores.extend(part))?;
         draft.threshold = promise.threshold(scores);
-        bare = model::encode(&draft, schema, target)?;
+        bare = model::encode(&draft, schema, encoding)?;
     }
     let shares =
-        Device::load(&bare, None)?.shares(&context.sample.frame, &context.sample.weighted_signs());
+        Device::load(&bare)?.shares(&context.sample.frame, &context.sample.weighted_signs());
     let notes = Notes {
-        schema: schema.into(),
+        schema: schema.clone(),
         shares,
         spreads: draft.spreads(),
         promise: context.options.promise.map(Promise::describe),
     };
-    let float_twin = target
+    let float_twin = encoding
         .fixed
-        .then(|| model::encode(&draft, schema, Target { fixed: false, ..target }))
+        .then(|| model::encode(&draft, schema, Encoding { fixed: false, ..encoding }))
         .transpose()?;
-    Ok((Finished { file: model::with_notes(bare, &notes)?, training, float_twin }, losses))
+    Ok((Finished { file: model::wire::with_notes(&bare, &notes)?, training, float_twin }, losses))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use super::cholesky::{Cholesky, dot};
 use super::link;
 use crate::dataset::Dataset;
-use crate::design::{Design, Feature};
+use crate::design::{Design, Term};
 
 /// The rows that a loss is summed over.
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub enum Rows<'a> {
     /// A design, and each row's class times its weight.
     Held(&'a Design<'a>, &'a [f32]),
     /// All training rows, a frame at a time.
-    Streamed(&'a Dataset, &'a [Feature]),
+    Streamed(&'a Dataset, &'a [Term]),
 }
 
 /// How much of the Hessian to compute.
@@ -114,10 +114,10 @@ impl Problem<'_> {
         let mut pass = Pass::default();
         match self.rows {
             Rows::Held(design, signs) => pass = Pass::of(design, signs, weights, wanted),
-            Rows::Streamed(data, features) => data.fold(
+            Rows::Streamed(data, terms) => data.fold(
                 |frame, index| {
                     Pass::of(
-                        &Design::new(frame, features),
+                        &Design::new(frame, terms),
                         &data.parts[index].signs(frame.rows),
                         weights,
                         wanted,

@@ -8,7 +8,7 @@ use super::newton::{Curvature, Ending, Problem, Rows};
 use super::ridge::{self, Fit, Strengths};
 use super::rules::{Bins, Grown, Search};
 use super::{Context, Fitted, Penalty, Training};
-use crate::design::{self, Design, Feature};
+use crate::design::{self, Design, Term};
 use crate::model::{Draft, Footprint, Precision};
 
 /// Rules are sought among this many inputs, the most telling ones.
@@ -24,21 +24,21 @@ const FAINT_GAIN: f64 = 0.05;
 
 /// The terms and penalties that validated best.
 pub struct Choice {
-    features: Vec<Feature>,
+    terms: Vec<Term>,
     penalties: Vec<f64>,
     weights: Vec<f64>,
     ridge: f64,
     losses: Losses,
     /// The rules that each fold found without its held rows, and last those from all rows.
-    pub rules: Vec<Vec<Feature>>,
+    pub rules: Vec<Vec<Term>>,
 }
 
 pub fn choose(context: &Context) -> Result<Choice> {
     let Context { sample, folds, options, .. } = context;
     let (schema, frame) = (context.data.schema(), &sample.frame);
-    let base = design::probit_features(schema, frame);
-    let on_folds = |features: &[Feature]| {
-        folds.iter().map(|fold| Fit::new(frame, features, &fold.signs)).collect::<Vec<_>>()
+    let base = design::probit_terms(schema, frame);
+    let on_folds = |terms: &[Term]| {
+        folds.iter().map(|fold| Fit::new(frame, terms, &fold.signs)).collect::<Vec<_>>()
     };
     let mut bases = match options.penalty {
         Penalty::Fixed(strength) => vec![strength],
@@ -65,17 +65,17 @@ pub fn choose(context: &Context) -> Result<Choice> {
     let most_bytes = context.bytes_for_terms(Kind::Probit)?;
     let bins = (options.rules && !folds.is_empty())
         .then(|| Bins::new(schema, frame, &sample.signs, &searched_inputs(context, &base)));
-    let search = |spare, thrift| Search {
+    let search = |spare, byte_exponent| Search {
         schema,
         frame,
         bins: bins.as_ref(),
         spare,
         strengths,
         most_bytes,
-        thrift,
+        byte_exponent,
     };
     let (from_base, from_nothing);
-    let mut ways: Vec<(&Search, &[Feature], Grown)> = Vec::new();
+    let mut ways: Vec<(&Search, &[Term], Grown)> = Vec::new();
     let base_fits = Footprint::of(&base, schema).bytes() <= most_bytes;
     if base_fits {
         from_base = search(None, 0.3);
@@ -127,15 +127,15 @@ pub fn choose(context: &Context) -> Result<Choice> {
     }
     Ok(Choice {
         rules: grown.fits.iter().chain([&fit]).map(Fit::rules).collect(),
-        penalties: strengths.each(fit.terms()),
-        features: fit.features,
+        penalties: strengths.each(fit.flagged()),
+        terms: fit.terms,
         weights: fit.weights,
         ridge: strengths.base,
         losses: grown.losses,
     })
 }
 
-fn searched_inputs(context: &Context, base: &[Feature]) -> Vec<usize> {
+fn searched_inputs(context: &Context, base: &[Term]) -> Vec<usize> {
     let (frame, signs) = (&context.sample.frame, &context.sample.signs);
     let mut inputs: Vec<usize> = (0..frame.inputs).collect();
     if inputs.len() > MOST_SEARCHED {
@@ -149,9 +149,9 @@ fn searched_inputs(context: &Context, base: &[Feature]) -> Vec<usize> {
             .zip(design.squares(&vec![1.0; centred.len()]))
             .skip(1);
         let mut gains = vec![0.0; frame.inputs];
-        rated.zip(base).for_each(|((dot, square), feature)| {
-            gains[feature.input()] += dot * dot / (square + 1.0)
-        });
+        rated
+            .zip(base)
+            .for_each(|((dot, square), term)| gains[term.input()] += dot * dot / (square + 1.0));
         inputs.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
         inputs.truncate(MOST_SEARCHED);
     }
@@ -160,8 +160,8 @@ fn searched_inputs(context: &Context, base: &[Feature]) -> Vec<usize> {
 
 /// Fits the chosen terms on all training rows.
 pub fn finish(context: &Context, choice: &Choice) -> Result<Fitted> {
-    let (sample, Choice { features, penalties, .. }) = (&context.sample, choice);
-    let (design, signs) = (Design::new(&sample.frame, features), sample.weighted_signs());
+    let (sample, Choice { terms, penalties, .. }) = (&context.sample, choice);
+    let (design, signs) = (Design::new(&sample.frame, terms), sample.weighted_signs());
     let curvature = Curvature::suited_to(&design);
     let mut problem = Problem {
         rows: Rows::Held(&design, &signs),
@@ -175,20 +175,20 @@ pub fn finish(context: &Context, choice: &Choice) -> Result<Fitted> {
     }
     let mut solution = problem.minimise(choice.weights.clone(), None)?;
     if !sample.is_whole() {
-        problem.rows = Rows::Streamed(context.data, features);
+        problem.rows = Rows::Streamed(context.data, terms);
         solution = problem.minimise(solution.weights, Some(solution.metric))?;
     }
     ensure!(
         solution.ending == Ending::Converged,
         "the probit fit did not converge; try a stronger ridge, such as --penalty 10"
     );
-    let draft = Draft::probit(features.clone(), &solution.weights, Precision::Compact);
+    let draft = Draft::probit(terms.clone(), &solution.weights, Precision::Compact);
     let training = Training {
         method: format!("Newton's method, ridge {}", crate::text::number(choice.ridge, 2)),
         log_likelihood: Some(solution.log_likelihood),
         coefficients: super::textbook::coefficients(
             context.data.schema(),
-            features,
+            terms,
             &solution.weights,
             None,
         ),

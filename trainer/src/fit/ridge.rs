@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::folds::{Fold, Losses};
 use super::newton::{Curvature, Metric, Problem, Rows};
-use crate::design::{Design, Feature};
+use crate::design::{Design, Term};
 use crate::table::Frame;
 
 /// The ridge on the columns' own terms, and on learned rules.
@@ -17,10 +17,10 @@ pub struct Strengths {
 
 impl Strengths {
     /// For the intercept, and then for each term and whether it is a learned rule.
-    pub fn each<'a>(self, terms: impl Iterator<Item = (&'a Feature, bool)>) -> Vec<f64> {
+    pub fn each<'a>(self, terms: impl Iterator<Item = (&'a Term, bool)>) -> Vec<f64> {
         let strength = |term| match term {
             (_, true) => self.rules,
-            (&Feature::Slope { .. }, _) => self.base,
+            (&Term::Slope { .. }, _) => self.base,
             // A bit varies far less than a standardised number, so it needs a larger weight.
             _ => self.base / 8.0,
         };
@@ -30,8 +30,8 @@ impl Strengths {
 
 #[derive(Clone)]
 pub struct Fit<'a> {
-    pub features: Vec<Feature>,
-    /// Which features the rule search made up.
+    pub terms: Vec<Term>,
+    /// Which terms the rule search made up.
     pub learned: Vec<bool>,
     pub design: Design<'a>,
     pub signs: &'a [f32],
@@ -40,10 +40,10 @@ pub struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    pub fn new(frame: &'a Frame, features: &[Feature], signs: &'a [f32]) -> Self {
-        let (design, count) = (Design::new(frame, features), features.len());
+    pub fn new(frame: &'a Frame, terms: &[Term], signs: &'a [f32]) -> Self {
+        let (design, count) = (Design::new(frame, terms), terms.len());
         Self {
-            features: features.to_vec(),
+            terms: terms.to_vec(),
             learned: vec![false; count],
             design,
             signs,
@@ -51,31 +51,31 @@ impl<'a> Fit<'a> {
         }
     }
 
-    pub fn terms(&self) -> impl Iterator<Item = (&Feature, bool)> {
-        self.features.iter().zip(self.learned.iter().copied())
+    pub fn flagged(&self) -> impl Iterator<Item = (&Term, bool)> {
+        self.terms.iter().zip(self.learned.iter().copied())
     }
 
-    pub fn push(&mut self, feature: Feature, learned: bool) {
-        self.design.push(&feature);
-        self.features.push(feature);
+    pub fn push(&mut self, term: Term, learned: bool) {
+        self.design.push(&term);
+        self.terms.push(term);
         self.learned.push(learned);
         self.weights.push(0.0);
     }
 
-    /// Keeps the intercept, and the features whose index passes.
+    /// Keeps the intercept, and the terms whose index passes.
     pub fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        let kept: Vec<usize> = (0..self.features.len()).filter(|&at| keep(at)).collect();
+        let kept: Vec<usize> = (0..self.terms.len()).filter(|&at| keep(at)).collect();
         let columns = || [0].into_iter().chain(kept.iter().map(|at| at + 1));
         self.design = self.design.select(columns());
         self.weights = columns().map(|at| self.weights[at]).collect();
-        self.features = kept.iter().map(|&at| self.features[at].clone()).collect();
+        self.terms = kept.iter().map(|&at| self.terms[at].clone()).collect();
         self.learned = kept.iter().map(|&at| self.learned[at]).collect();
     }
 
     pub fn refit(&mut self, strengths: Strengths, metric: Option<Metric>) -> Result<()> {
         let problem = Problem {
             rows: Rows::Held(&self.design, self.signs),
-            penalties: &strengths.each(self.terms()),
+            penalties: &strengths.each(self.flagged()),
             curvature: Curvature::suited_to(&self.design),
             tolerance: 0.01,
             exact: false,
@@ -84,8 +84,8 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
-    pub fn rules(&self) -> Vec<Feature> {
-        self.features
+    pub fn rules(&self) -> Vec<Term> {
+        self.terms
             .iter()
             .zip(&self.learned)
             .filter(|(_, learned)| **learned)

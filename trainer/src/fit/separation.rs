@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::dataset::Sample;
-use crate::design::{Design, Feature};
+use crate::design::{Design, Term};
 use crate::schema::{InputKind, Schema};
 use crate::table::Values;
 
@@ -19,15 +19,11 @@ fn overlap(values: impl Iterator<Item = f64>, signs: &[f32]) -> f64 {
     if varies { (negative.1 - positive.0).min(positive.1 - negative.0) } else { f64::INFINITY }
 }
 
-/// The features that separate the classes, except perhaps for rows on the boundary.
-pub fn partial<'a>(sample: &Sample, features: &'a [Feature]) -> Vec<&'a Feature> {
-    let values = |feature: &Feature| {
-        Design::new(&sample.frame, std::slice::from_ref(feature)).times(&[0.0, 1.0])
-    };
-    features
-        .iter()
-        .filter(|feature| overlap(values(feature).into_iter(), &sample.signs) <= 0.0)
-        .collect()
+/// The terms that separate the classes, except perhaps for rows on the boundary.
+pub fn partial<'a>(sample: &Sample, terms: &'a [Term]) -> Vec<&'a Term> {
+    let values =
+        |term: &Term| Design::new(&sample.frame, std::slice::from_ref(term)).times(&[0.0, 1.0]);
+    terms.iter().filter(|term| overlap(values(term).into_iter(), &sample.signs) <= 0.0).collect()
 }
 
 /// The inputs that alone predict every sampled row's label.

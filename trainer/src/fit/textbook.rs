@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::cholesky::Cholesky;
 use super::newton::{Curvature, Ending, Metric, Problem, Rows, Solution};
 use super::{Context, Fitted, Training, separation};
-use crate::design::{self, Design, Feature};
+use crate::design::{self, Design, Term};
 use crate::model::{Draft, Precision, describe};
-use crate::read::words;
 use crate::schema::Schema;
+use crate::text;
 
 const MOST_TERMS: usize = 2000;
 /// How far beyond a column's usual range, in multiples of it, a reading may lie.
@@ -33,7 +33,7 @@ pub struct WaldTest {
 
 pub fn coefficients(
     schema: &Schema,
-    features: &[Feature],
+    terms: &[Term],
     weights: &[f64],
     hessian: Option<&Cholesky>,
 ) -> Vec<Coefficient> {
@@ -45,19 +45,17 @@ pub fn coefficients(
         Coefficient { name, estimate, test }
     };
     // The score where every reading is 0, not at its centre.
-    let origin: Vec<f64> = [1.0]
-        .into_iter()
-        .chain(features.iter().map(|f| -f64::from(f.centre()) * f.scale()))
-        .collect();
+    let origin: Vec<f64> =
+        [1.0].into_iter().chain(terms.iter().map(|f| -f64::from(f.centre()) * f.scale())).collect();
     let intercept = line(
         "intercept".into(),
         super::cholesky::dot(&origin, weights),
         hessian.map(|h| h.variance(origin.clone())),
     );
-    let others = features.iter().zip(1..).map(|(feature, at)| {
-        let scale = feature.scale();
+    let others = terms.iter().zip(1..).map(|(term, at)| {
+        let scale = term.scale();
         line(
-            describe::coefficient(schema, feature),
+            describe::coefficient(schema, term),
             weights[at] * scale,
             hessian.map(|h| h.variance_of(at) * scale * scale),
         )
@@ -67,31 +65,31 @@ pub fn coefficients(
 
 pub fn fit(context: &Context) -> Result<Fitted> {
     let (data, sample, schema) = (context.data, &context.sample, context.data.schema());
-    let mut features = design::textbook_features(schema, &sample.frame);
+    let mut terms = design::textbook_terms(schema, &sample.frame);
     if let Some(swamped) =
-        features.iter().find(|f| design::slope::fences(&sample.frame, f, MOST_WIDTHS).is_some())
+        terms.iter().find(|f| design::slope::fences(&sample.frame, f, MOST_WIDTHS).is_some())
     {
         bail!(
             "column {} has a reading so far from the rest that it swamps their precision; blank it, or leave out --penalty none to have it capped",
-            words::quoted(&schema.inputs[swamped.input()].name)
+            text::quoted(&schema.inputs[swamped.input()].name)
         );
     }
     ensure!(
-        features.len() <= MOST_TERMS,
+        terms.len() <= MOST_TERMS,
         "--penalty none takes up to {MOST_TERMS} terms, and there are {}; use the default ridge",
-        features.len()
+        terms.len()
     );
     let (mut dropped, mut solution) = (Vec::new(), None);
     if !sample.is_whole() {
-        solution = quick(context, &features)?;
+        solution = quick(context, &terms)?;
     }
     let solution = match solution {
         Some(solution) => solution,
         None => {
-            dropped = drop_redundant(context, &mut features)?;
+            dropped = drop_redundant(context, &mut terms)?;
             let rows = data.counts(|part| &part.train).iter().sum::<usize>() as f64;
-            let (penalties, start) = (vec![0.0; features.len() + 1], vec![0.0; features.len() + 1]);
-            let rows_of = Rows::Streamed(data, &features);
+            let (penalties, start) = (vec![0.0; terms.len() + 1], vec![0.0; terms.len() + 1]);
+            let rows_of = Rows::Streamed(data, &terms);
             Problem {
                 rows: rows_of,
                 penalties: &penalties,
@@ -107,10 +105,10 @@ pub fn fit(context: &Context) -> Result<Fitted> {
             solution.ending == Ending::Unbounded,
             "the probit fit did not converge; leave out --penalty none to use a ridge"
         );
-        let columns = separation::partial(sample, &features)
+        let columns = separation::partial(sample, &terms)
             .into_iter()
-            .map(|feature| words::quoted(&describe::coefficient(schema, feature)));
-        let by = Some(words::listed(columns, 5))
+            .map(|term| text::quoted(&describe::coefficient(schema, term)));
+        let by = Some(text::listed(columns, 5))
             .filter(|list| !list.is_empty())
             .unwrap_or("a combination of columns".into());
         bail!(
@@ -120,12 +118,12 @@ pub fn fit(context: &Context) -> Result<Fitted> {
     let training = Training {
         method: format!("maximum likelihood, {} Newton steps", solution.steps),
         log_likelihood: Some(solution.log_likelihood),
-        coefficients: coefficients(schema, &features, &solution.weights, Some(hessian)),
-        redundant: dropped.iter().map(|feature| describe::coefficient(schema, feature)).collect(),
+        coefficients: coefficients(schema, &terms, &solution.weights, Some(hessian)),
+        redundant: dropped.iter().map(|term| describe::coefficient(schema, term)).collect(),
         ..Training::default()
     };
     Ok(Fitted {
-        draft: Draft::probit(features, &solution.weights, Precision::Full),
+        draft: Draft::probit(terms, &solution.weights, Precision::Full),
         training,
         losses: Default::default(),
     })
@@ -133,10 +131,10 @@ pub fn fit(context: &Context) -> Result<Fitted> {
 
 /// For a large file: start from the sample's fit, and form the Hessian in `f32`. Gives up where
 /// the columns are too alike for that precision.
-fn quick(context: &Context, features: &[Feature]) -> Result<Option<Solution>> {
+fn quick(context: &Context, terms: &[Term]) -> Result<Option<Solution>> {
     let is_clear = |solution: &Solution| matches!(&solution.metric, Metric::Factored(h) if h.novelty.iter().all(|&novelty| novelty > 0.01));
     let (design, signs) =
-        (Design::new(&context.sample.frame, features), context.sample.weighted_signs());
+        (Design::new(&context.sample.frame, terms), context.sample.weighted_signs());
     let rows: f64 = signs.iter().map(|sign| f64::from(sign.abs())).sum();
     // A light ridge, because the sample may be separated where the file is not.
     let (light, none) = (vec![1.0; design.width()], vec![0.0; design.width()]);
@@ -152,7 +150,7 @@ fn quick(context: &Context, features: &[Feature]) -> Result<Option<Solution>> {
         return Ok(None);
     }
     let problem = Problem {
-        rows: Rows::Streamed(context.data, features),
+        rows: Rows::Streamed(context.data, terms),
         penalties: &none,
         tolerance: 1e-9 * rows,
         exact: true,
@@ -162,24 +160,22 @@ fn quick(context: &Context, features: &[Feature]) -> Result<Option<Solution>> {
     Ok((solution.ending == Ending::Converged && is_clear(&solution)).then_some(solution))
 }
 
-/// Removes and returns the features that the earlier ones explain, up to the readings' rounding.
-fn drop_redundant(context: &Context, features: &mut Vec<Feature>) -> Result<Vec<Feature>> {
-    let zeros = vec![0.0; features.len() + 1];
+/// Removes and returns the terms that the earlier ones explain, up to the readings' rounding.
+fn drop_redundant(context: &Context, terms: &mut Vec<Term>) -> Result<Vec<Term>> {
+    let zeros = vec![0.0; terms.len() + 1];
     let problem = Problem {
-        rows: Rows::Streamed(context.data, features),
+        rows: Rows::Streamed(context.data, terms),
         penalties: &zeros,
         curvature: Curvature::Double,
         tolerance: 0.0,
         exact: true,
     };
-    let rounding = features
+    let rounding = terms
         .iter()
         .map(|f| (f64::from(f.centre() * f32::EPSILON) * f.scale()).powi(2))
         .sum::<f64>();
     let least = (4.0 * rounding).clamp(1e-11, 1e-7);
     let factor = Cholesky::dropping(problem.pass(&zeros, Curvature::Double)?.curvature, least);
     let mut novelty = factor.novelty[1..].iter();
-    Ok(features
-        .extract_if(.., |_| novelty.next().is_some_and(|&novelty| novelty < least))
-        .collect())
+    Ok(terms.extract_if(.., |_| novelty.next().is_some_and(|&novelty| novelty < least)).collect())
 }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::folds::{self, Losses};
 use super::{Context, Fitted, Training, newton};
-use crate::design::{self, Design, Feature};
-use crate::model::{Draft, Footprint, Habits, Precision};
+use crate::design::{self, Design, Term};
+use crate::model::{Draft, Footprint, Precision, WinnowStats};
 use crate::table::Sparse;
 
 /// Exponents stay within this over ln alpha.
@@ -31,18 +31,14 @@ struct Settings {
 
 /// Bits, and which of them each row sets. The bias is one more bit, after the last.
 struct Bag<'a> {
-    features: Vec<Feature>,
+    terms: Vec<Term>,
     rows: Sparse,
     signs: &'a [f32],
 }
 
 impl<'a> Bag<'a> {
-    fn new(context: &Context, features: Vec<Feature>, signs: &'a [f32]) -> Self {
-        Self {
-            rows: Design::active_rows(&context.sample.frame, &features).into_owned(),
-            features,
-            signs,
-        }
+    fn new(context: &Context, terms: Vec<Term>, signs: &'a [f32]) -> Self {
+        Self { rows: Design::active_rows(&context.sample.frame, &terms).into_owned(), terms, signs }
     }
 
     fn sum(&self, weights: &[f32], row: usize) -> f32 {
@@ -51,7 +47,7 @@ impl<'a> Bag<'a> {
             std::array::from_fn(|lane| sums[lane] + weights[bits[lane] as usize])
         });
         rest.iter().map(|&bit| weights[bit as usize]).chain(sums).sum::<f32>()
-            + weights[self.features.len()]
+            + weights[self.terms.len()]
     }
 
     /// Returns the weights, and calls `after_epoch` with the running ones.
@@ -69,7 +65,7 @@ impl<'a> Bag<'a> {
         let margin =
             (gap * ln_alpha * (1.0 + self.rows.indices.len() as f64 / self.rows.lines() as f64))
                 as f32;
-        let count = self.features.len() + 1;
+        let count = self.terms.len() + 1;
         let (mut exponents, mut weights, mut totals) =
             (vec![0; count], vec![0.0; count], vec![0i64; count]);
         let mut order: Vec<usize> =
@@ -107,33 +103,28 @@ impl<'a> Bag<'a> {
     /// The same rows with only the bits that move the sum most: `most` of them, or as many as
     /// fit in `most_bytes`.
     fn pruned(&self, context: &Context, weights: &[f32], most: usize, most_bytes: usize) -> Self {
-        let mut counts = vec![0.0; self.features.len()];
+        let mut counts = vec![0.0; self.terms.len()];
         self.rows.indices.iter().for_each(|&bit| counts[bit as usize] += 1.0);
         let pull = |&bit: &usize| {
             weights[bit].powi(2) * counts[bit] * (self.rows.lines() as f32 - counts[bit])
         };
-        let mut ranked: Vec<usize> =
-            (0..self.features.len()).filter(|bit| pull(bit) > 0.0).collect();
+        let mut ranked: Vec<usize> = (0..self.terms.len()).filter(|bit| pull(bit) > 0.0).collect();
         ranked.sort_by(|a, b| pull(b).total_cmp(&pull(a)));
         ranked.truncate(most);
         let mut footprint = Footprint::of(&[], context.data.schema());
         ranked.retain(|&bit| {
-            let fits = footprint.bytes() + footprint.cost(&self.features[bit]) <= most_bytes;
-            fits.then(|| footprint.add(&self.features[bit])).is_some()
+            let fits = footprint.bytes() + footprint.cost(&self.terms[bit]) <= most_bytes;
+            fits.then(|| footprint.add(&self.terms[bit])).is_some()
         });
         ranked.sort_unstable();
-        Self::new(
-            context,
-            ranked.iter().map(|&bit| self.features[bit].clone()).collect(),
-            self.signs,
-        )
+        Self::new(context, ranked.iter().map(|&bit| self.terms[bit].clone()).collect(), self.signs)
     }
 }
 
 /// `rules` holds each fold's own rules, and last those from all rows.
-pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
+pub fn fit(context: &Context, rules: &[Vec<Term>]) -> Result<Fitted> {
     let Context { sample, folds, options, .. } = context;
-    let base = design::winnow_features(context.data.schema(), &sample.frame);
+    let base = design::winnow_terms(context.data.schema(), &sample.frame);
     let bag = |at: usize, signs| {
         let new = rules.get(at).into_iter().flatten().filter(|rule| !base.contains(rule));
         Bag::new(context, base.iter().chain(new).cloned().collect(), signs)
@@ -175,15 +166,15 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
     let most_bytes = context.bytes_for_terms(Kind::Winnow)?;
     let mut weights = whole.train(settings, epochs, options.seed, |_| ());
     let mut least = losses.clone();
-    while !whole.features.is_empty() {
-        let bytes = Footprint::of(&whole.features, context.data.schema()).bytes();
+    while !whole.terms.is_empty() {
+        let bytes = Footprint::of(&whole.terms, context.data.schema()).bytes();
         if bytes <= most_bytes && (options.learnable || folds.is_empty()) {
             break;
         }
         let (most, cap) = match bytes {
-            _ if bytes <= most_bytes => (whole.features.len() / 2, most_bytes),
-            _ if bytes / 2 > most_bytes => (whole.features.len() / 2, usize::MAX),
-            _ => (whole.features.len() - 1, most_bytes),
+            _ if bytes <= most_bytes => (whole.terms.len() / 2, most_bytes),
+            _ if bytes / 2 > most_bytes => (whole.terms.len() / 2, usize::MAX),
+            _ => (whole.terms.len() - 1, most_bytes),
         };
         let fewer: Vec<Bag> = bags
             .par_iter()
@@ -242,12 +233,12 @@ pub fn fit(context: &Context, rules: &[Vec<Feature>]) -> Result<Fitted> {
     };
     let draft = Draft {
         kind: Kind::Winnow,
-        features: whole.features,
+        terms: whole.terms,
         weights,
         bias,
         threshold: 0.0,
         link: [0.0, 1.0],
-        habits: Habits {
+        stats: WinnowStats {
             set_bits: whole.rows.indices.len() as f64 / rows as f64,
             mistakes: losses.most_mistakes(folds, sample.weights),
         },

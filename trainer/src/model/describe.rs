@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 
-use infer_core::storage::Record;
-use infer_core::{Fixed, FixedTerm, FloatHead, Rule, Term, Test};
+use infer_core::Test;
 use serde::Serialize;
 
-use super::{Device, Saved};
-use crate::design::{Condition, Feature};
-use crate::on_model;
+use super::{BitBlock, Saved};
+use crate::design::{Condition, Term};
 use crate::schema::{InputKind, Schema};
 use crate::text;
 
@@ -46,14 +44,14 @@ fn rule(schema: &Schema, conditions: &[Condition]) -> String {
     needed.map(|at| condition(schema, conditions[at])).collect::<Vec<_>>().join(" and ")
 }
 
-/// A feature's name in a table of coefficients.
-pub fn coefficient(schema: &Schema, feature: &Feature) -> String {
-    let input = &schema.inputs[feature.input()];
-    match feature {
-        Feature::Rule(all) if all.len() == 1 && all[0].test == Test::Is => {
+/// A term's name in a table of coefficients.
+pub fn coefficient(schema: &Schema, term: &Term) -> String {
+    let input = &schema.inputs[term.input()];
+    match term {
+        Term::Rule(all) if all.len() == 1 && all[0].test == Test::Is => {
             format!("{}={}", input.name, input.kind.levels()[all[0].cut as usize])
         }
-        Feature::Rule(all) => rule(schema, all),
+        Term::Rule(all) => rule(schema, all),
         _ => input.name.clone(),
     }
 }
@@ -103,92 +101,59 @@ impl Described<'_> {
     }
 }
 
+/// For each bit and then each rule, its input and the conditions that lead to it.
+fn paths(bits: &BitBlock) -> Vec<(usize, Vec<Condition>)> {
+    let mut paths: Vec<_> =
+        bits.bit_inputs.iter().map(|&input| (input.into(), Vec::new())).collect();
+    // The conditions above the current rule, each with the end of its subtree.
+    let mut open: Vec<(Condition, usize)> = Vec::new();
+    for (at, rule) in bits.rules.iter().enumerate() {
+        open.truncate(open.iter().take_while(|(_, end)| *end >= at).count());
+        let condition =
+            Condition::new(rule.input(), rule.test().unwrap_or(Test::Missing), rule.cut());
+        open.push((condition, at + rule.nested()));
+        paths.push((rule.input(), open.iter().map(|step| step.0).collect()));
+    }
+    paths
+}
+
 /// Every term, in the model's order.
 pub fn terms(saved: &Saved) -> Vec<Described<'_>> {
-    let (device, schema) = (saved.device(), saved.schema());
-    let slopes: Vec<(f64, f64)> = match device {
-        Device::Float(model) => model
-            .terms
-            .iter()
-            .map(Term::decode)
-            .map(|term| (text::widened(term.centre), text::widened(term.weight)))
-            .collect(),
-        Device::Fixed(model) => {
-            model.terms.iter().map(FixedTerm::decode).map(fixed_slope).collect()
-        }
-    };
+    let (schema, scorer) = (saved.schema(), &saved.model.scorer);
+    let name_of = |input: usize| Cow::from(&schema.inputs[input].name);
     let mut terms = Vec::new();
-    for (term, (centre, weight)) in slopes.into_iter().enumerate() {
-        let input = on_model!(device, model => model.term_input(term));
-        let influence =
-            saved.notes.spreads.get(term).map_or(1.0, |&spread| f64::from(spread) * weight.abs());
+    for (term, (centre, weight)) in scorer.slopes().into_iter().enumerate() {
+        let input = scorer.term_inputs[term].into();
+        let spread = saved.notes.spreads.get(term);
         terms.push(Described {
             term,
-            name: Cow::from(&schema.inputs[input].name),
+            name: name_of(input),
             weight,
             centre: Some(centre),
             share: None,
-            influence,
+            influence: spread.map_or(1.0, |&spread| f64::from(spread) * weight.abs()),
             input,
             conditions: Vec::new(),
         });
     }
-    let features = device.features();
-    // The conditions that lead to the current rule, and where each one's subtree ends.
-    let (mut path, mut ends): (Vec<Condition>, Vec<usize>) = Default::default();
-    for bit in 0..features.bits + features.rules.len() {
-        let input = features.input(bit);
-        let name = match bit.checked_sub(features.bits).map(|at| Rule::decode(&features.rules[at]))
-        {
-            None => Cow::from(&schema.inputs[input].name),
-            Some(node) => {
-                ends.truncate(ends.iter().take_while(|&&end| end >= bit).count());
-                path.truncate(ends.len());
-                path.push(Condition::new(
-                    node.input(),
-                    node.test().unwrap_or(Test::Missing),
-                    node.cut(),
-                ));
-                ends.push(bit + node.nested());
-                rule(schema, &path).into()
-            }
-        };
-        let weight = on_model!(device, model => libm::scalbn(model.weights.get(bit).into(), -i32::from(model.shift)));
+    for (bit, (input, conditions)) in paths(&saved.model.bits).into_iter().enumerate() {
+        let weight = scorer.weight(bit);
         let share = saved.notes.shares.get(bit).map(|&share| f64::from(share) / 1e4);
-        let influence =
-            weight.abs() * share.map_or(0.5, |share| (share * (1.0 - share)).abs().sqrt());
+        let spread = share.map_or(0.5, |share| (share * (1.0 - share)).abs().sqrt());
         terms.push(Described {
             term: terms.len(),
-            name,
+            name: if conditions.is_empty() {
+                name_of(input)
+            } else {
+                rule(schema, &conditions).into()
+            },
             weight,
             centre: None,
             share,
-            influence,
+            influence: weight.abs() * spread,
             input,
-            conditions: path.clone(),
+            conditions,
         });
     }
     terms
-}
-
-fn fixed_slope(term: FixedTerm) -> (f64, f64) {
-    let (scale, boost) = (i32::from(term.scale), i32::from(term.boost));
-    (
-        libm::scalbn(term.centre.into(), -scale),
-        libm::scalbn(term.weight.into(), scale + boost - 16 - i32::from(Fixed::SHIFT)),
-    )
-}
-
-/// The bias and the threshold, on the scale of the score.
-pub fn bias_and_threshold(device: &Device) -> [f64; 2] {
-    let (head, shift) = match device {
-        Device::Float(model) => match model.head {
-            FloatHead::Probit { bias, threshold } => return [bias, threshold].map(text::widened),
-            FloatHead::Winnow(head) => (head, model.shift),
-        },
-        Device::Fixed(model) => {
-            (model.head, if model.head.link.is_some() { model.shift } else { Fixed::SHIFT })
-        }
-    };
-    [head.bias, head.threshold].map(|sum| text::widened(sum as f32 / (1u32 << shift) as f32))
 }

@@ -1,6 +1,5 @@
 //! `infer-core` on the host: every prediction that the trainer shows goes through here.
 
-use infer_core::format::Kind;
 use infer_core::storage::Encoded;
 use infer_core::{Features, FixedModel, InputError, LoadError, Model, Outcome, Reason};
 
@@ -59,9 +58,9 @@ macro_rules! on_row {
 }
 
 impl<'a> Device<'a> {
-    pub fn load(file: &'a [u8], kind: Option<Kind>) -> Result<Self, LoadError> {
-        match Model::load_kind(file, kind) {
-            Err(LoadError::WrongArithmetic) => FixedModel::load_kind(file, kind).map(Self::Fixed),
+    pub fn load(file: &'a [u8]) -> Result<Self, LoadError> {
+        match Model::load(file) {
+            Err(LoadError::WrongArithmetic) => FixedModel::load(file).map(Self::Fixed),
             other => other.map(Self::Float),
         }
     }

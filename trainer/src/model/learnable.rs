@@ -1,6 +1,11 @@
 //! The state from which a device goes on learning.
 
-use super::encode::{Rounded, Slope};
+use infer_core::format::Head;
+use infer_core::learn::{Belief, Pace, RUNGS};
+
+use super::draft::Slope;
+use super::{Learning, LearningState, WinnowStats};
+
 /// The log of the factor between rungs, far from zero.
 const RATE: f64 = 0.035;
 /// Winnow learns from a row until its z is this far on the right side.
@@ -13,57 +18,82 @@ const MOST_STEP: f64 = 1.0;
 /// More follows a change sooner, and wanders further without one.
 const DRIFT: f64 = 3e-5;
 
-/// What a fit has seen of a Winnow model, from which its pace of learning is set.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Habits {
-    /// How many bits a row sets, on average.
-    pub set_bits: f64,
-    /// A high estimate of its share of mistakes on new rows.
-    pub mistakes: f64,
-}
-
 /// How the device's doubt rises with a mistake and falls with a right answer: the log-odds of a
-/// clearly worse share of mistakes against the usual one, where 2^20 stands for `EVIDENCE`.
+/// clearly worse share of mistakes against the usual one, where `Pace::STALE` stands for `EVIDENCE`.
 fn doubt_steps(mistakes: f64) -> [f64; 2] {
     let usual = mistakes.clamp(0.005, 0.5);
     let worse = usual + (usual / 4.0).max(0.02);
     [worse / usual, (1.0 - usual) / (1.0 - worse)]
-        .map(|odds| libm::scalbn(libm::log(odds) / EVIDENCE, 20))
+        .map(|odds| libm::log(odds) / EVIDENCE * f64::from(Pace::STALE))
 }
 
-/// Puts Winnow's weights on the ladder that the device climbs.
-pub fn winnow(weights: &[f64], bias: f64, habits: Habits) -> (Rounded, Vec<u8>) {
-    // The top rung leaves room for any one bit to decide the class.
-    let top =
-        1.5 * weights.iter().chain([&bias]).fold(4.0, |top: f64, weight| top.max(weight.abs()));
-    let size = top / libm::sinh(64.0 * RATE);
-    // Any set of bits, all on the top rung, must sum within an i32.
-    let most = f64::from(i16::MAX).min(f64::from(i32::MAX) / (weights.len() + 2) as f64);
-    let shift = (libm::frexp(most / top).1 - 1).clamp(0, 30);
-    let on = |rung: u8| {
-        libm::scalbn(size * libm::sinh((f64::from(rung) - 64.0) * RATE), shift).round() as i16
-    };
-    let rung = |weight: f64| (64.0 + libm::asinh(weight / size) / RATE).round() as u8;
+/// The weights that Winnow climbs through on the device: even steps near zero, and even factors
+/// far from it.
+pub struct Ladder {
+    size: f64,
+    pub shift: u8,
+}
 
-    let gap = |weight: &f64| RATE * libm::hypot(size, *weight);
-    let step = habits.set_bits * weights.iter().map(gap).sum::<f64>() / weights.len().max(1) as f64
-        + gap(&bias);
-    let stride = libm::log2(step / MOST_STEP).ceil().clamp(0.0, 16.0);
-    let [rise, fall] = doubt_steps(habits.mistakes);
-    let mut state = [0.0, 0.0, rise, fall, libm::scalbn(MARGIN, shift), stride]
-        .map(|number| (number as u32).to_le_bytes())
-        .concat();
-    state.extend((0..=128).flat_map(|rung| on(rung).to_le_bytes()));
-    state.extend(weights.iter().chain([&bias]).map(|&weight| rung(weight)));
-    let weights = weights.iter().map(|&weight| on(rung(weight)).into()).collect();
-    (Rounded { weights, bias: on(rung(bias)).into(), shift: shift as u8, wide: false }, state)
+impl Ladder {
+    const MIDDLE: f64 = (RUNGS / 2) as f64;
+
+    pub fn new(weights: &[f64], bias: f64) -> Self {
+        let largest = weights.iter().chain([&bias]).fold(4.0, |top: f64, w| top.max(w.abs()));
+        // The top rung leaves room for any one bit to decide the class.
+        let top = 1.5 * largest;
+        // Any set of bits, all on the top rung, must sum within an i32.
+        let most = f64::from(i16::MAX).min(f64::from(i32::MAX) / (weights.len() + 2) as f64);
+        let shift = (libm::frexp(most / top).1 - 1).clamp(0, Head::MAX_SHIFT.into());
+        Self { size: top / libm::sinh(Self::MIDDLE * RATE), shift: shift as u8 }
+    }
+
+    fn rung(&self, weight: f64) -> u8 {
+        (Self::MIDDLE + libm::asinh(weight / self.size) / RATE).round() as u8
+    }
+
+    fn weight(&self, rung: u8) -> i16 {
+        let exact = self.size * libm::sinh((f64::from(rung) - Self::MIDDLE) * RATE);
+        libm::scalbn(exact, self.shift.into()).round() as i16
+    }
+
+    /// The stored weight that is nearest to `weight`.
+    pub fn nearest(&self, weight: f64) -> i32 {
+        self.weight(self.rung(weight)).into()
+    }
+
+    /// The distance between the rungs around `weight`.
+    fn gap(&self, weight: f64) -> f64 {
+        RATE * libm::hypot(self.size, weight)
+    }
+}
+
+pub fn winnow(ladder: &Ladder, weights: &[f64], bias: f64, stats: WinnowStats) -> Learning {
+    let gaps: f64 = weights.iter().map(|&weight| ladder.gap(weight)).sum();
+    let step = stats.set_bits * gaps / weights.len().max(1) as f64 + ladder.gap(bias);
+    let [rise, fall] = doubt_steps(stats.mistakes);
+    let pace = Pace {
+        doubt: 0,
+        rise: rise as u32,
+        fall: fall as u32,
+        margin: libm::scalbn(MARGIN, ladder.shift.into()) as i32,
+        stride_bits: libm::log2(step / MOST_STEP).ceil().clamp(0.0, 16.0) as u32,
+    };
+    let state = LearningState::Winnow {
+        pace,
+        ladder: (0..RUNGS as u8).map(|rung| ladder.weight(rung)).collect(),
+        rungs: weights.iter().chain([&bias]).map(|&weight| ladder.rung(weight)).collect(),
+    };
+    Learning { rows: 0, state }
 }
 
 /// Gives each of probit's weights a variance, and the drift that keeps it from closing up.
-pub fn probit(slopes: &[Slope], bits: usize) -> Vec<u8> {
+pub fn probit(slopes: &[Slope], bits: usize) -> Learning {
     let drift = DRIFT * (17.0 / (slopes.len() + bits + 1).max(17) as f64).powi(2);
-    let variance = (drift / 0.25).sqrt();
+    let variance = (drift / 0.25).sqrt() as f32;
     let scales = slopes.iter().map(|slope| slope.scale).chain(std::iter::repeat_n(1.0, bits + 1));
-    let numbers = [0.0, drift].into_iter().chain(scales.flat_map(|scale| [variance, scale]));
-    numbers.flat_map(|number| (number as f32).min(f32::MAX).to_le_bytes()).collect()
+    let beliefs = scales.map(|scale| Belief { variance, scale: (scale as f32).min(f32::MAX) });
+    Learning {
+        rows: 0,
+        state: LearningState::Probit { drift: drift as f32, beliefs: beliefs.collect() },
+    }
 }

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 
 use super::dialect::Dialect;
-use super::{Format, Layout, header, words};
+use super::encoding::decode;
+use super::{Format, Layout, header};
 
 /// The layout, if `text` starts as ARFF does.
 pub fn layout(text: &[u8], newline: u8) -> Result<Option<Layout>> {
@@ -12,7 +13,7 @@ pub fn layout(text: &[u8], newline: u8) -> Result<Option<Layout>> {
     let (mut names, mut nominal, mut start, mut is_arff) = (Vec::new(), Vec::new(), 0, false);
     for (index, line) in text.split_inclusive(|&byte| byte == newline).enumerate() {
         start += line.len();
-        let line = words::decode(line);
+        let line = decode(line);
         let (keyword, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
         match &*keyword.to_lowercase() {
             "" => {}

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::chunks::Chunk;
+use super::encoding::decode;
 use super::time::{self, Instants};
 use super::{Decimal, Format, Layout, number, words};
 use crate::table::{Column, Sparse};
@@ -127,7 +128,7 @@ impl<'a> Block<'a> {
             self.parsed.places[row].0 as usize,
             &mut fields,
         );
-        fields.get(column).map_or(String::new(), |cell| words::decode(cell).into())
+        fields.get(column).map_or(String::new(), |cell| decode(cell).into())
     }
 }
 
@@ -152,7 +153,7 @@ impl Interpreter {
             return number as f32;
         }
         let stored = f32::from_bits(MISSING + 1 + self.words.len() as u32);
-        let word = words::decode(cell);
+        let word = decode(cell);
         let is_comma_number = decimal == Decimal::Comma && number::parse(cell, decimal).is_some();
         self.words.push(if is_comma_number { word.replace(',', ".") } else { word.trim().into() });
         self.known.insert(cell.into(), stored);

@@ -6,8 +6,10 @@ use std::borrow::Cow;
 use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn, Skip};
 use super::chunks::Chunk;
 use super::dialect::{Dialect, Fields};
+use super::encoding::decode;
 use super::stops::Stops;
-use super::{Layout, binary_rows, short, words};
+use super::{Layout, binary_rows, short};
+use crate::text;
 
 pub fn parse<'a>(
     chunk: &'a Chunk,
@@ -129,11 +131,11 @@ impl Rows<'_> {
         Some(match layout.names.get(count) {
             Some(name) => format!(
                 "has {count} of {width} columns and ends before column {}; complete it",
-                words::quoted(name)
+                text::quoted(name)
             ),
             None => format!(
                 "has {count} columns, but the table ends with column {width}, {}; name the others in the header, quote a cell that holds the separator",
-                words::quoted(&layout.names[width - 1])
+                text::quoted(&layout.names[width - 1])
             ),
         })
     }
@@ -184,7 +186,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
             let repeats_header = is_header
                 && fields
                     .iter()
-                    .map(|cell| words::decode(cell))
+                    .map(|cell| decode(cell))
                     .eq(layout.names.iter().map(String::as_str));
             if comment.is_some()
                 || repeats_header
@@ -205,7 +207,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
                     continue;
                 }
                 Some(fault) => {
-                    let shown = words::quoted(words::decode(spelt).trim());
+                    let shown = text::quoted(decode(spelt).trim());
                     parsed.faults.push((
                         rows.row,
                         format!("{shown} {fault}, or pass over such lines with --skip-ragged"),

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 
 use super::dialect::Dialect;
+use super::encoding::decode;
 use super::{Decimal, Format, Hints, Layout, number, time, words};
 
 /// How many rows may come before the data.
@@ -46,7 +47,7 @@ pub(super) fn records(text: &[u8], mut start: usize, dialect: Dialect, most: usi
             if fields.iter().any(|cell| !cell.is_empty()) {
                 fields.truncate(super::MAX_COLUMNS + 1);
                 cells_seen += fields.len();
-                let cells = fields.iter().map(|cell| words::decode(cell).into()).collect();
+                let cells = fields.iter().map(|cell| decode(cell).into()).collect();
                 found.push(Record { start, line, cells, comment: comment.take() });
             }
             next

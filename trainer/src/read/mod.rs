@@ -6,6 +6,7 @@ mod block;
 mod chunks;
 mod delimited;
 mod dialect;
+mod encoding;
 mod header;
 pub mod number;
 mod short;
@@ -68,6 +69,11 @@ pub struct Layout {
 impl Layout {
     pub fn decimal(&self) -> Decimal {
         self.dialect.decimal
+    }
+
+    pub fn sampled_numbers(&self, column: usize) -> Vec<f64> {
+        let number = |cell: &str| number::parse(cell.as_bytes(), self.decimal());
+        self.sampled(column).filter_map(number).collect()
     }
 
     pub fn sampled(&self, column: usize) -> impl Iterator<Item = &str> + Clone {

@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::words;
+use super::encoding::decode;
+use crate::text;
 
 /// The decimal mark. The other one may group thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -29,7 +30,7 @@ impl Decimal {
                 [Some(_), Some(_)] if cell.contains(',') => &mut either,
                 _ => continue,
             };
-            slot.get_or_insert((line, words::quoted(cell)));
+            slot.get_or_insert((line, text::quoted(cell)));
         }
         Ok(match (point, comma, either) {
             (Some(point), Some(comma), _) => bail!(
@@ -60,7 +61,7 @@ pub fn parse(cell: &[u8], decimal: Decimal) -> Option<f64> {
     if !cell.last()?.is_ascii_hexdigit() || cell[0].is_ascii_alphabetic() || cell.len() > 64 {
         return None;
     }
-    let text = words::decode(cell);
+    let text = decode(cell);
     let (sign, text) = match text.strip_prefix(['-', '−']) {
         Some(rest) => (-1.0, rest),
         None => (1.0, text.strip_prefix('+').unwrap_or(&text)),

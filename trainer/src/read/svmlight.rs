@@ -5,9 +5,11 @@ use infer_core::format::MAX_INPUTS;
 use super::block::{Block, Interpreter, Mode, Parsed};
 use super::chunks::Chunk;
 use super::dialect::Dialect;
+use super::encoding::decode;
 use super::stops::Stops;
-use super::{Decimal, Format, Layout, number, words};
+use super::{Decimal, Format, Layout, number};
 use crate::table::Sparse;
+use crate::text;
 
 fn tokens(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let before_comment = &line[..memchr::memchr(b'#', line).unwrap_or(line.len())];
@@ -32,8 +34,7 @@ pub fn layout(text: &[u8], newline: u8) -> Option<Layout> {
         !tokens(line).any(|t| t.contains(&b','))
             && tokens(line).skip(1).all(|token| pair(token).is_some())
     };
-    let row =
-        |line: &&[u8]| tokens(line).take(1).map(|label| words::decode(label).into()).collect();
+    let row = |line: &&[u8]| tokens(line).take(1).map(|label| decode(label).into()).collect();
     (lines.iter().filter(fits).count() * 2 > lines.len()).then(|| Layout {
         format: Format::Svmlight,
         names: vec!["label".into()],
@@ -116,7 +117,7 @@ fn whole_number(bytes: &[u8], count: usize) -> Option<u32> {
 fn read_pairs(text: &[u8], pairs: &mut Sparse) -> Result<(), String> {
     let mut row = Vec::new();
     for token in tokens(text) {
-        let shown = || words::quoted(&words::decode(token));
+        let shown = || text::quoted(&decode(token));
         match pair(token) {
             Some((index, _)) if index > MAX_INPUTS as u64 => {
                 return Err(format!(

@@ -1,18 +1,9 @@
 //! Cells that are not numbers.
 
-use std::borrow::Cow;
-
+use heck::ToSnakeCase;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{Decimal, number};
-
-/// A cell as text: UTF-8, or else Windows-1252.
-pub fn decode(cell: &[u8]) -> Cow<'_, str> {
-    let text =
-        str::from_utf8(cell).map_or_else(|_| encoding_rs::WINDOWS_1252.decode(cell).0, Cow::from);
-    // Line breaks and terminal escapes have no place in a name.
-    if text.contains(char::is_control) { text.replace(char::is_control, " ").into() } else { text }
-}
 
 pub fn is_missing(cell: &[u8]) -> bool {
     const SPELLINGS: [&str; 8] = ["", "?", "na", "n/a", "#n/a", "nan", "-nan", "null"];
@@ -55,35 +46,17 @@ pub fn name_key(name: &str) -> String {
     folded(name).replace(|c: char| !c.is_alphanumeric(), "")
 }
 
+/// Whether a column name has one of the `wanted` words in it.
+pub fn has_word(name: &str, wanted: &[&str]) -> bool {
+    name.to_snake_case().split('_').any(|word| wanted.contains(&word))
+}
+
 /// The truth value of a [`key`].
 pub fn truth(key: &str) -> Option<bool> {
     match key {
         "1" | "y" | "yes" | "t" | "true" | "on" => Some(true),
         "0" | "n" | "no" | "f" | "false" | "off" => Some(false),
         _ => None,
-    }
-}
-
-/// The start of `text`, in quotes, for a message.
-pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", shortened(text, 48))
-}
-
-pub fn shortened(text: &str, most: usize) -> String {
-    if text.chars().nth(most).is_none() {
-        text.into()
-    } else {
-        text.chars().take(most - 1).chain(['…']).collect()
-    }
-}
-
-/// Up to `most` of `items`, and a count of the rest.
-pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().into()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -6,10 +6,9 @@ mod plots;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::export;
-use crate::read::words::listed;
 use crate::schema::InputKind;
 use crate::summary::{self, ModelSummary, Summary};
-use crate::text;
+use crate::text::{self, listed};
 
 const MOST_TERMS: usize = 15;
 
@@ -98,7 +97,7 @@ fn figures(models: &[ModelSummary]) -> Markup {
 
 fn confusion(model: &ModelSummary) -> Markup {
     let Some((metrics, _)) = model.judged() else { return html! {} };
-    let ([negative, positive], table) = (&model.label.classes, metrics.confusion);
+    let ([negative, positive], table) = (model.label.sides(), metrics.confusion);
     let cell = |key: &str, class: &str, count: usize| html! { td id={ (model.kind) "-" (key) } class=(class) { (text::count(count)) } };
     html! {
         section {

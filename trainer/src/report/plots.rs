@@ -114,7 +114,7 @@ pub fn scores(model: &ModelSummary) -> Markup {
         }
         (chart.line("guide", [[model.threshold, 0.0], [model.threshold, top]]))
     };
-    let [negative, positive] = &model.label.classes;
+    let [negative, positive] = model.label.sides();
     let caption = html! { span.swatch.negative {} "actual " (negative) " " span.swatch.positive {} "actual " (positive) br; "Rows right of the dashed threshold raise an alarm." };
     chart.figure(html! { "Scores from " (model.kind) }, caption, marks)
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
 
-use super::{Finder, Input, InputKind, Label, Schema};
-use crate::read::words::{self, quoted};
+use super::{Finder, Input, InputKind, Schema, Target};
+use crate::read::words;
 use crate::read::{Cell, Format, Layout, Mode, Raw, RawColumn};
 use crate::table::{Bits, Column, Frame, Sparse};
+use crate::text::{self, quoted};
 
 enum Sources {
     /// Each input's column.
@@ -75,7 +76,7 @@ impl Binding {
 
     pub fn labels(&self, raw: &Raw) -> Labels {
         let column = &raw.columns[self.label_column.expect("the caller asked for a label")];
-        let judge = Judge::new(&self.schema.label);
+        let judge = Judge::new(&self.schema.target);
         let of_words: Vec<_> =
             column.words.iter().map(|word| judge.of_key(&words::key(word))).collect();
         let class = |value: f32| match Cell::from(value) {
@@ -231,7 +232,7 @@ fn by_index(inputs: &[Input]) -> Result<Vec<u32>> {
 fn by_column(schema: &Schema, layout: &Layout, named: bool) -> Result<(Sources, Option<usize>)> {
     let (finder, width, count) =
         (Finder::new(&layout.names), layout.names.len(), schema.inputs.len());
-    let label = finder.get(&schema.label.column);
+    let label = finder.get(&schema.target.column);
     let all_but = |label: Option<usize>| {
         (Sources::Columns((0..width).filter(|&column| Some(column) != label).collect()), label)
     };
@@ -258,18 +259,18 @@ fn by_column(schema: &Schema, layout: &Layout, named: bool) -> Result<(Sources, 
     let positions: Option<Vec<usize>> =
         schema.inputs.iter().map(|input| position(&input.name)).collect();
     if !layout.has_header {
-        let (label_at, judge) = (position(&schema.label.column), Judge::new(&schema.label));
+        let (label_at, judge) = (position(&schema.target.column), Judge::new(&schema.target));
         let holds_labels = |column: usize| {
             column < width
-                && !schema.label.against_rest
+                && !schema.target.against_rest
                 && layout
                     .sampled(column)
                     .all(|cell| judge.of_key(&words::key(cell)) != Class::Stray)
         };
         match positions {
             _ if width == count => return Ok(all_but(None)),
-            None if width == count + 1 && holds_labels(schema.label.position) => {
-                return Ok(all_but(Some(schema.label.position)));
+            None if width == count + 1 && holds_labels(schema.target.position) => {
+                return Ok(all_but(Some(schema.target.position)));
             }
             // The training file, with its label cut out.
             Some(columns)
@@ -282,7 +283,7 @@ fn by_column(schema: &Schema, layout: &Layout, named: bool) -> Result<(Sources, 
             Some(_) => {}
             None => bail!(
                 "there is no header, and {width} columns for {count} inputs; add a header line that names {}",
-                words::listed(schema.inputs.iter().map(|input| quoted(&input.name)), 12)
+                text::listed(schema.inputs.iter().map(|input| quoted(&input.name)), 12)
             ),
         }
     }
@@ -317,8 +318,8 @@ struct Judge {
 }
 
 impl Judge {
-    fn new(label: &Label) -> Self {
-        let keys = label.classes.each_ref().map(|class| words::key(class));
+    fn new(label: &Target) -> Self {
+        let keys = label.sides().map(words::key);
         let numbers = keys.each_ref().map(|key| key.parse().ok());
         Self {
             keys,

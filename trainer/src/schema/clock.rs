@@ -1,6 +1,5 @@
 //! Columns that say when a row was logged.
 
-use super::plan::{has_word, sampled_numbers};
 use crate::read::{Layout, time, words};
 
 /// The column that orders the rows.
@@ -14,7 +13,7 @@ pub struct Clock {
 impl Clock {
     pub(super) fn new(layout: &Layout, column: usize) -> Self {
         let times: Vec<f64> =
-            seconds(layout, column).chain(sampled_numbers(layout, column)).collect();
+            seconds(layout, column).chain(layout.sampled_numbers(column)).collect();
         Self {
             column: layout.names[column].clone(),
             restarts: !has_date(layout, column) && mostly_rises(&times, 1000),
@@ -50,7 +49,7 @@ fn is_day_number(name: &str, values: &[f64]) -> bool {
 }
 
 pub(super) fn has_date(layout: &Layout, column: usize) -> bool {
-    let values = sampled_numbers(layout, column);
+    let values = layout.sampled_numbers(column);
     !seconds(layout, column).all(time::lacks_year)
         || is_epoch(&values)
         || is_day_number(&layout.names[column], &values)
@@ -61,15 +60,15 @@ pub(super) fn is_timestamp(layout: &Layout, column: usize) -> bool {
     if cells().filter(|cell| time::parse(cell.as_bytes()).is_some()).count() * 2 > cells().count() {
         return true;
     }
-    let (name, values) = (&layout.names[column], sampled_numbers(layout, column));
+    let (name, values) = (&layout.names[column], layout.sampled_numbers(column));
     let moves = values.windows(2).filter(|two| two[0] != two[1]).count();
     let ordered = moves >= 2 && (values.is_sorted() || values.iter().rev().is_sorted());
     let key = words::name_key(name);
-    let names_a_moment =
-        has_word(name, &["timestamp", "datetime"]) || ["timestamp", "unixtime"].contains(&&*key);
-    let is_dated = has_word(name, &["ts", "date", "epoch", "utc", "at"]);
+    let names_a_moment = words::has_word(name, &["timestamp", "datetime"])
+        || ["timestamp", "unixtime"].contains(&&*key);
+    let is_dated = words::has_word(name, &["ts", "date", "epoch", "utc", "at"]);
     let is_timed =
-        has_word(name, &["time", "uptime", "millis", "micros", "tick", "ticks", "elapsed"])
+        words::has_word(name, &["time", "uptime", "millis", "micros", "tick", "ticks", "elapsed"])
             || ["t", "ms", "us", "sec", "secs", "seconds", "tms", "tus"].contains(&&*key);
     let is_frequency = ["hz", "freq"].iter().any(|word| key.contains(word));
     names_a_moment && !values.is_empty()

@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::plan::{self, Use};
 use super::survey::{Level, Profile};
 use super::{Choices, Finder, Input, InputKind, MAX_LEVELS, Plan, Schema, Survey, clock, label};
-use crate::read::words::{self, quoted};
+use crate::read::words;
 use crate::read::{Decimal, Format, Layout, number};
+use crate::text::{self, quoted};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct LeftOut {
@@ -45,7 +46,7 @@ pub fn infer(
         choices.positive.as_deref(),
     )?;
     let mut found = Inferred {
-        schema: Schema { label, inputs: Vec::new() },
+        schema: Schema { target: label, inputs: Vec::new() },
         left_out: Vec::new(),
         missing: Vec::new(),
         unseen: Vec::new(),
@@ -88,7 +89,7 @@ pub fn infer(
             };
             match kind {
                 Ok(kind) => {
-                    found.schema.label.position += usize::from(column < target);
+                    found.schema.target.position += usize::from(column < target);
                     found.add(Input { name, kind, optional: profile.missing > 0 }, profile.missing);
                 }
                 Err(reason) => found.left_out.push(LeftOut { name, reason }),
@@ -104,7 +105,7 @@ pub fn infer(
                 found.left_out.iter().map(|out| format!("{} ({})", quoted(&out.name), out.reason));
             bail!(
                 "no input is left after leaving out {}; choose some with --features",
-                words::listed(why, 8)
+                text::listed(why, 8)
             )
         }
         1..=MAX_INPUTS => Ok(found),
@@ -252,7 +253,7 @@ impl Judged<'_> {
         let largest = numbers.least.abs().max(numbers.most.abs());
         let is_coarse = numbers.most - numbers.least <= 32.0 * (largest.next_up() - largest);
         let sample = if is_coarse || numbers.rising {
-            plan::sampled_numbers(self.layout, self.column)
+            self.layout.sampled_numbers(self.column)
         } else {
             Vec::new()
         };

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 use super::survey::Profile;
-use super::{Label, Plan, Survey};
-use crate::read::words::{self, listed, quoted};
+use super::{Plan, Survey, Target};
+use crate::read::words;
+use crate::text::{listed, quoted};
 
 /// A column's distinct values, as far as they are known: key and spelling.
 fn values(profile: &Profile) -> BTreeMap<String, &str> {
@@ -40,12 +41,12 @@ pub(super) fn find(names: &[String], plan: &Plan, survey: &Survey) -> Result<usi
     }
 }
 
-pub(super) fn classes(name: &str, profile: &Profile, positive: Option<&str>) -> Result<Label> {
+pub(super) fn classes(name: &str, profile: &Profile, positive: Option<&str>) -> Result<Target> {
     let (values, column) = (values(profile), quoted(name));
     let shown = listed(values.values().map(|spelling| quoted(spelling)), 7);
     let spelt = |key: &str| values.get(key).map(|spelling| spelling.to_string());
-    let label = |negative, positive, against_rest| {
-        Ok(Label { column: name.into(), classes: [negative, positive], against_rest, position: 0 })
+    let label = |negative: String, positive: String, against_rest| {
+        Ok(Target { against_rest, ..Target::yes_no(name, &negative, &positive) })
     };
     if values.is_empty() {
         bail!("column {column} holds no labels; name another with --target");

@@ -6,38 +6,29 @@ mod infer;
 mod label;
 mod plan;
 mod survey;
+mod target;
 
 use anyhow::{Result, bail};
 pub use bind::{Binding, Bound, Labels};
 pub use clock::Clock;
 pub use infer::{Inferred, LeftOut, infer};
 pub use plan::{Choices, Plan};
-use serde::{Deserialize, Serialize};
 pub use survey::{Survey, Tallies};
+pub use target::Target;
 
 use crate::read::words;
+use crate::text;
 
 /// The most levels in one category.
 pub const MAX_LEVELS: usize = 4096;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Schema {
-    pub label: Label,
+    pub target: Target,
     pub inputs: Vec<Input>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Label {
-    pub column: String,
-    /// The negative and the positive class, as the training file spelt them.
-    pub classes: [String; 2],
-    /// Whether every value but the positive one is negative.
-    pub against_rest: bool,
-    /// How many inputs came before it in the training file.
-    pub position: usize,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Input {
     pub name: String,
     pub kind: InputKind,
@@ -45,7 +36,7 @@ pub struct Input {
     pub optional: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum InputKind {
     Number,
     Bit,
@@ -83,29 +74,12 @@ impl InputKind {
 impl Schema {
     /// The names that a header should hold.
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.inputs.iter().map(|input| &input.name).chain([&self.label.column]).cloned()
+        self.inputs.iter().map(|input| &input.name).chain([&self.target.column]).cloned()
     }
 
     /// Whether every input is a bit that is never missing.
     pub fn is_binary(&self) -> bool {
         self.inputs.iter().all(|input| input.kind == InputKind::Bit && !input.optional)
-    }
-
-    /// Covers what firmware depends on: the inputs' names, order, kinds and category codes.
-    pub fn fingerprint(&self) -> u32 {
-        let mut bytes = Vec::new();
-        for input in &self.inputs {
-            bytes.extend(
-                [input.name.as_bytes(), b"\0", input.kind.name().as_bytes(), b"\0"]
-                    .into_iter()
-                    .flatten(),
-            );
-            for level in input.kind.levels() {
-                bytes.extend(words::key(level).bytes().chain([0]));
-            }
-            bytes.push(1);
-        }
-        infer_core::format::checksum(&bytes)
     }
 }
 
@@ -143,12 +117,12 @@ impl<'a> Finder<'a> {
     }
 
     pub fn find(&self, wanted: &str) -> Result<usize> {
-        let (matches, shown) = (self.matches(wanted), words::quoted(wanted));
+        let (matches, shown) = (self.matches(wanted), text::quoted(wanted));
         if let [only] = matches {
             return Ok(*only);
         }
         let list = |columns: &mut dyn Iterator<Item = &String>| {
-            words::listed(columns.map(|name| words::quoted(name)), 12)
+            text::listed(columns.map(|name| text::quoted(name)), 12)
         };
         if !matches.is_empty() {
             bail!(
@@ -156,7 +130,7 @@ impl<'a> Finder<'a> {
                 list(&mut matches.iter().map(|&at| &self.names[at]))
             );
         }
-        let short = |name: &str| words::shortened(name, 64).to_lowercase();
+        let short = |name: &str| text::shortened(name, 64).to_lowercase();
         let likeness =
             |name: &String| strsim::normalized_damerau_levenshtein(&short(name), &short(wanted));
         match self
@@ -167,7 +141,7 @@ impl<'a> Finder<'a> {
         {
             Some((0.5.., nearest)) => bail!(
                 "the header line has no column {shown}; did you mean {}?",
-                words::quoted(nearest)
+                text::quoted(nearest)
             ),
             _ => bail!(
                 "the header line has no column {shown}; the columns are {}",

@@ -3,30 +3,22 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail};
-use heck::ToSnakeCase;
 
 use super::{Clock, Finder, clock};
 use crate::read::{Format, Layout, Mode, number, words};
 
 /// What the user has said about the columns.
-#[derive(Debug, Clone, Default, clap::Args)]
-#[command(next_help_heading = "Columns")]
-#[group(requires = "data")]
+#[derive(Debug, Clone, Default)]
 pub struct Choices {
     /// The label column
-    #[arg(long, value_name = "COL")]
     pub target: Option<String>,
     /// The label value that counts as class 1; all others are class 0
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub positive: Option<String>,
     /// Use only these columns, even ones that would be left out
-    #[arg(long, value_name = "A,B")]
     pub features: Vec<String>,
     /// Leave these columns out
-    #[arg(long, value_name = "A,B")]
     pub ignore: Vec<String>,
     /// Columns whose numbers are really codes
-    #[arg(long, value_name = "A,B")]
     pub categorical: Vec<String>,
 }
 
@@ -160,21 +152,13 @@ fn number_in(layout: &Layout, cell: &str) -> Option<f64> {
     number::parse(cell.as_bytes(), layout.decimal())
 }
 
-pub(super) fn sampled_numbers(layout: &Layout, column: usize) -> Vec<f64> {
-    layout.sampled(column).filter_map(|cell| number_in(layout, cell)).collect()
-}
-
 fn is_wordy(layout: &Layout, column: usize) -> bool {
-    sampled_numbers(layout, column).len() * 2 < layout.sampled(column).count()
-}
-
-pub(super) fn has_word(name: &str, wanted: &[&str]) -> bool {
-    name.to_snake_case().split('_').any(|word| wanted.contains(&word))
+    layout.sampled_numbers(column).len() * 2 < layout.sampled(column).count()
 }
 
 fn is_row_id(layout: &Layout, column: usize) -> bool {
     let name = &layout.names[column];
-    let named = has_word(name, &["id", "uuid", "guid"])
+    let named = words::has_word(name, &["id", "uuid", "guid"])
         || ["index", "idx", "row", "rownames", "unnamed0", "serial", "serialnumber", "seq"]
             .contains(&&*words::name_key(name));
     let cells = || layout.sampled(column);

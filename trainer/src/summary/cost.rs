@@ -3,8 +3,7 @@
 
 use serde::Serialize;
 
-use crate::model::Saved;
-use crate::on_model;
+use crate::model::Decoded;
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Cost {
@@ -13,13 +12,12 @@ pub struct Cost {
     pub rv32: usize,
 }
 
-pub fn worst_case(saved: &Saved) -> Cost {
-    let device = saved.device();
-    let (features, terms) = (device.features(), on_model!(device, model => model.terms.len()));
-    let optional = features.optional.len();
+pub fn worst_case(model: &Decoded) -> Cost {
+    let (bits, terms) = (&model.bits, model.scorer.term_inputs.len());
+    let optional = bits.optional.len();
     // With a blank, a dense block is summed a second time.
-    let retried = if optional > 0 && terms == features.inputs { terms } else { 0 };
-    let (call, term) = if saved.head.fixed {
+    let retried = if optional > 0 && terms == bits.inputs { terms } else { 0 };
+    let (call, term) = if model.fixed {
         ([400, 250, 250], [110, 70, 85])
     } else {
         ([11_000, 350, 9000], [330, 26, 260])
@@ -27,10 +25,10 @@ pub fn worst_case(saved: &Saved) -> Cost {
     let costs = [
         (1, call),
         (terms + retried, term),
-        (features.inputs, [14, 10, 10]),
+        (bits.inputs, [14, 10, 10]),
         (optional * optional, [12, 8, 9]),
-        (features.bits, [45, 28, 32]),
-        (features.rules.len(), [75, 42, 48]),
+        (bits.bit_inputs.len(), [45, 28, 32]),
+        (bits.rules.len(), [75, 42, 48]),
     ];
     let [m0, m4f, rv32] =
         [0, 1, 2].map(|core| costs.iter().map(|(count, each)| count * each[core]).sum());

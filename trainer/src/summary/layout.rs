@@ -1,8 +1,9 @@
 //! Lines and tables for a terminal.
 
 use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
 
-use crate::read::words;
+use crate::text;
 
 const WIDTH: usize = 100;
 const BOLD: Style = Style::new().bold();
@@ -25,14 +26,13 @@ impl Page {
 
     /// A named note, wrapped between words.
     pub fn note(&mut self, name: &str, text: &str) {
-        let mut line = format!("  {name:<10}");
-        for word in text.split(' ') {
-            if line.chars().count() + word.chars().count() >= WIDTH && line.len() > 12 {
-                self.line(std::mem::replace(&mut line, " ".repeat(12)));
-            }
-            line.extend([" ", word]);
-        }
-        self.line(line);
+        let lead = format!("  {name:<10} ");
+        let options = textwrap::Options::new(WIDTH)
+            .initial_indent(&lead)
+            .subsequent_indent("             ")
+            .word_splitter(textwrap::WordSplitter::NoHyphenation)
+            .break_words(false);
+        self.line(textwrap::fill(text, options));
     }
 
     /// The first row is the header. Columns for which `is_text` holds are set to the left.
@@ -40,15 +40,19 @@ impl Page {
         let width = |column: usize| {
             rows.iter()
                 .filter_map(|row| row.get(column))
-                .map(|cell| cell.chars().count())
+                .map(|cell| cell.width())
                 .max()
                 .unwrap_or(0)
         };
         let widths: Vec<usize> = (0..rows[0].len()).map(width).collect();
         for (index, row) in rows.iter().enumerate() {
-            let cell = |(column, cell): (usize, &String)| match (is_text(column), widths[column]) {
-                (true, width) => format!("  {cell:<width$}"),
-                (false, width) => format!("  {cell:>width$}"),
+            let cell = |(column, cell): (usize, &String)| {
+                let padding = " ".repeat(widths[column] - cell.width());
+                if is_text(column) {
+                    format!("  {cell}{padding}")
+                } else {
+                    format!("  {padding}{cell}")
+                }
             };
             let (line, style) = (
                 row.iter().enumerate().map(cell).collect::<String>(),
@@ -62,11 +66,10 @@ impl Page {
     pub fn excerpt(&mut self, rows: &[Vec<String>]) {
         let mut rows: Vec<Vec<String>> = rows
             .iter()
-            .map(|row| row.iter().map(|cell| words::shortened(cell, 20)).collect())
+            .map(|row| row.iter().map(|cell| text::shortened(cell, 20)).collect())
             .collect();
-        let width = |column: usize| {
-            2 + rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-        };
+        let width =
+            |column: usize| 2 + rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
         let last = rows[0].len() - 1;
         let fitting = (0..last)
             .scan(width(last) + 3, |used, column| {

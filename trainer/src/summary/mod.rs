@@ -11,7 +11,7 @@ use crate::evaluate::{Metrics, Rounding};
 use crate::fit::Training;
 use crate::model::describe::{self, Described};
 use crate::model::{Saved, kind_name};
-use crate::schema::{Input, Label};
+use crate::schema::{Input, Target};
 use crate::text;
 
 #[derive(Debug, Serialize)]
@@ -32,7 +32,7 @@ pub struct ModelSummary<'a> {
     pub threshold: f64,
     pub promise: Option<&'a str>,
     pub rows_learned: Option<u32>,
-    pub label: &'a Label,
+    pub label: &'a Target,
     #[serde(serialize_with = "inputs_as_objects")]
     pub inputs: &'a [Input],
     pub bias: f64,
@@ -77,13 +77,13 @@ fn inputs_as_objects<S: serde::Serializer>(
 
 impl<'a> ModelSummary<'a> {
     pub fn new(saved: &'a Saved) -> Self {
-        let (device, schema) = (saved.device(), saved.schema());
+        let schema = saved.schema();
         let mut terms = describe::terms(saved);
         terms.retain(|term| term.weight != 0.0);
-        let [bias, threshold] = describe::bias_and_threshold(&device);
+        let [bias, threshold] = saved.model.scorer.bias_and_threshold();
         let mut used = vec![false; schema.inputs.len()];
         // Classic Winnow drives a weight towards zero without ever reaching it.
-        let negligible = if saved.head.kind == infer_core::format::Kind::Winnow && bias == 0.0 {
+        let negligible = if saved.model.kind == infer_core::format::Kind::Winnow && bias == 0.0 {
             0.01
         } else {
             0.0
@@ -94,16 +94,16 @@ impl<'a> ModelSummary<'a> {
             .flat_map(Described::inputs)
             .for_each(|input| used[input] = true);
         Self {
-            kind: kind_name(saved.head.kind),
+            kind: kind_name(saved.model.kind),
             primary: saved.primary,
-            arithmetic: if saved.head.fixed { "fixed" } else { "float" },
+            arithmetic: if saved.model.fixed { "fixed" } else { "float" },
             device_bytes: saved.bare.len(),
-            worst_case_instructions: cost::worst_case(saved),
-            fingerprint: saved.head.fingerprint,
+            worst_case_instructions: cost::worst_case(&saved.model),
+            fingerprint: saved.model.fingerprint,
             threshold,
             promise: saved.notes.promise.as_deref(),
-            rows_learned: saved.rows_learned,
-            label: &schema.label,
+            rows_learned: saved.rows_learned(),
+            label: &schema.target,
             inputs: &schema.inputs,
             bias,
             terms,
@@ -224,9 +224,9 @@ pub fn figures(metrics: &Metrics, rare: bool, intervals: bool) -> Vec<Figure> {
 }
 
 /// Short statements about the data, each with a heading.
-pub fn data_notes(facts: &Facts, label: &Label, most: usize) -> Vec<(&'static str, String)> {
+pub fn data_notes(facts: &Facts, label: &Target, most: usize) -> Vec<(&'static str, String)> {
     use crate::dataset::Holdout;
-    use crate::read::words::{listed, quoted, shortened};
+    use crate::text::{listed, quoted, shortened};
     let [negatives, positives] = facts.classes;
     let share = text::percent(positives as f64 / (negatives + positives).max(1) as f64);
     let mut notes = vec![(

@@ -5,8 +5,7 @@ use super::{ModelSummary, Summary, data_notes, figures};
 use crate::evaluate::Metrics;
 use crate::fit::Coefficient;
 use crate::model::describe::Described;
-use crate::read::words::{listed, shortened};
-use crate::text;
+use crate::text::{self, listed, shortened};
 
 fn row<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(String::from).into()
@@ -219,7 +218,7 @@ fn scores(page: &mut Page, models: &[ModelSummary]) {
 
 fn confusion(page: &mut Page, model: &ModelSummary, metrics: &Metrics) {
     let ([negative, positive], table) =
-        (model.label.classes.each_ref().map(|class| shortened(class, 24)), metrics.confusion);
+        (model.label.sides().map(|class| shortened(class, 24)), metrics.confusion);
     let rows = [
         row(["", &format!("predicted {negative}"), &format!("predicted {positive}")]),
         vec![format!("actual {negative}"), text::count(table.tn), text::count(table.fp)],
@@ -234,7 +233,7 @@ pub fn inspection(summary: &Summary) -> String {
     for model in &summary.models {
         title(&mut page, model, &format!("; input fingerprint {:#010x}", model.fingerprint));
         let ([negative, positive], threshold) =
-            (&model.label.classes, text::number(model.threshold, 8));
+            (model.label.sides(), text::number(model.threshold, 8));
         let column = &model.label.column;
         page.note("Verdict", &format!("{column} is {positive} when the score is above the threshold, and otherwise {negative}"));
         page.note("Threshold", &format!("{threshold}{}", model.threshold_note()));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use infer_core::Test;
 
 use super::Search;
-use crate::design::{Condition, Feature, rule_rows};
+use crate::design::{Condition, Term, rule_rows};
 use crate::fit::cholesky::Cholesky;
 use crate::fit::link;
 use crate::fit::newton::Metric;
@@ -40,7 +40,7 @@ pub struct Growth<'a> {
 }
 
 struct Proposal {
-    feature: Feature,
+    term: Term,
     learned: bool,
     gain: f64,
 }
@@ -49,16 +49,16 @@ impl<'a> Growth<'a> {
     pub fn new(search: &'a Search<'a>, fit: Fit<'a>) -> Self {
         let squares = fit.design.squares(&vec![1.0; fit.design.by_row().len()]);
         let pull = |&at: &usize| fit.weights[at + 1].powi(2) * squares[at + 1];
-        let mut strongest: Vec<usize> = (0..fit.features.len()).collect();
+        let mut strongest: Vec<usize> = (0..fit.terms.len()).collect();
         strongest.sort_by(|a, b| pull(b).total_cmp(&pull(a)));
-        let ranked = strongest.iter().take(BIT_SEEDS).map(|&at| &fit.features[at]).enumerate();
-        let seeds: Vec<Feature> = ranked
-            .filter(|&(rank, feature)| rank < SEEDS || matches!(feature, Feature::Bit(_)))
-            .map(|(_, feature)| feature.clone())
+        let ranked = strongest.iter().take(BIT_SEEDS).map(|&at| &fit.terms[at]).enumerate();
+        let seeds: Vec<Term> = ranked
+            .filter(|&(rank, term)| rank < SEEDS || matches!(term, Term::Bit(_)))
+            .map(|(_, term)| term.clone())
             .collect();
         let mut growth = Self { fit, search, parents: Vec::new(), added: 0 };
         growth.add_parent(Vec::new());
-        seeds.iter().for_each(|feature| growth.add_parents_of(feature));
+        seeds.iter().for_each(|term| growth.add_parents_of(term));
         growth
     }
 
@@ -73,12 +73,12 @@ impl<'a> Growth<'a> {
     }
 
     /// Both sides of a term's last condition are worth a closer look.
-    fn add_parents_of(&mut self, feature: &Feature) {
+    fn add_parents_of(&mut self, term: &Term) {
         let Some(bins) = &self.search.bins else { return };
-        let mut conditions = match *feature {
-            Feature::Rule(ref conditions) => conditions.clone(),
-            _ => match bins.nearest_cut(feature.input(), feature.centre()) {
-                Some(cut) => vec![Condition::new(feature.input(), Test::Above, cut)],
+        let mut conditions = match *term {
+            Term::Rule(ref conditions) => conditions.clone(),
+            _ => match bins.nearest_cut(term.input(), term.centre()) {
+                Some(cut) => vec![Condition::new(term.input(), Test::Above, cut)],
                 None => return,
             },
         };
@@ -107,23 +107,23 @@ impl<'a> Growth<'a> {
                     (old.input, old.test) != (condition.input, condition.test)
                         || old.test == Test::IsNot
                 });
-                let feature = Feature::Rule(kept.copied().chain([condition]).collect());
-                proposals.push(Proposal { feature, learned: true, gain });
+                let term = Term::Rule(kept.copied().chain([condition]).collect());
+                proposals.push(Proposal { term, learned: true, gain });
             }
         }
         proposals
     }
 
     fn propose_base(&self, first: &[f64], second: &[f64]) -> Vec<Proposal> {
-        let Some((features, design)) = &self.search.spare else { return Vec::new() };
+        let Some((terms, design)) = &self.search.spare else { return Vec::new() };
         let gain = |(dot, square): (f64, f64)| dot * dot / (square + self.search.strengths.base);
         let gains = design.dots(first).into_iter().zip(design.squares(second)).skip(1).map(gain);
-        let mut rated: Vec<(f64, &Feature)> = gains.zip(*features).collect();
+        let mut rated: Vec<(f64, &Term)> = gains.zip(*terms).collect();
         rated.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let unused = rated.into_iter().filter(|(_, feature)| !self.fit.features.contains(feature));
+        let unused = rated.into_iter().filter(|(_, term)| !self.fit.terms.contains(term));
         unused
             .take(12 + self.added / 3)
-            .map(|(gain, feature)| Proposal { feature: feature.clone(), learned: false, gain })
+            .map(|(gain, term)| Proposal { term: term.clone(), learned: false, gain })
             .collect()
     }
 
@@ -139,8 +139,8 @@ impl<'a> Growth<'a> {
         let most = pool.len() + 24 + 2 * wanted;
         for rule in rules {
             if pool.len() < most
-                && !self.fit.features.contains(&rule.feature)
-                && pool.iter().all(|other| other.feature != rule.feature)
+                && !self.fit.terms.contains(&rule.term)
+                && pool.iter().all(|other| other.term != rule.term)
             {
                 pool.push(rule);
             }
@@ -153,13 +153,12 @@ impl<'a> Growth<'a> {
             .filter(|&at| at == 0 || is_narrow || self.fit.learned[at - 1])
             .collect();
         let mut design = self.fit.design.select(core.iter().copied());
-        pool.iter().for_each(|proposal| design.push(&proposal.feature));
-        let held =
-            core[1..].iter().map(|&at| (&self.fit.features[at - 1], self.fit.learned[at - 1]));
+        pool.iter().for_each(|proposal| design.push(&proposal.term));
+        let held = core[1..].iter().map(|&at| (&self.fit.terms[at - 1], self.fit.learned[at - 1]));
         let ridges = self
             .search
             .strengths
-            .each(held.chain(pool.iter().map(|proposal| (&proposal.feature, proposal.learned))));
+            .each(held.chain(pool.iter().map(|proposal| (&proposal.term, proposal.learned))));
         let (width, mut hessian) = (design.width(), design.gram::<f32>(&second));
         hessian
             .iter_mut()
@@ -168,14 +167,14 @@ impl<'a> Growth<'a> {
             .for_each(|(entry, ridge)| *entry += ridge);
         let mut form = Quadratic::new(&hessian, design.dots(&first), core.len());
 
-        let mut footprint = Footprint::of(&self.fit.features, self.search.schema);
+        let mut footprint = Footprint::of(&self.fit.terms, self.search.schema);
         let mut chosen: Vec<usize> = (0..core.len()).collect();
         while chosen.len() < core.len() + wanted {
             let worth = |at: usize| {
-                let (gain, cost) = (form.gain(at), footprint.cost(&pool[at - core.len()].feature));
+                let (gain, cost) = (form.gain(at), footprint.cost(&pool[at - core.len()].term));
                 let fits = footprint.bytes() + cost <= self.search.most_bytes;
                 (fits && gain > LEAST_GAIN)
-                    .then(|| (gain / (cost.max(1) as f64).powf(self.search.thrift), at))
+                    .then(|| (gain / (cost.max(1) as f64).powf(self.search.byte_exponent), at))
             };
             let Some((_, best)) =
                 (core.len()..width).filter_map(worth).max_by(|a, b| a.0.total_cmp(&b.0))
@@ -184,10 +183,10 @@ impl<'a> Growth<'a> {
             };
             form.eliminate(best, core.len());
             chosen.push(best);
-            let Proposal { feature, learned, .. } = &pool[best - core.len()];
-            footprint.add(feature);
-            self.add_parents_of(feature);
-            self.fit.push(feature.clone(), *learned);
+            let Proposal { term, learned, .. } = &pool[best - core.len()];
+            footprint.add(term);
+            self.add_parents_of(term);
+            self.fit.push(term.clone(), *learned);
         }
         self.added += chosen.len() - core.len();
         let entries =

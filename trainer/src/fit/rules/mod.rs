@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::folds::{self, Fold, Losses};
 use super::ridge::{self, Fit, Strengths};
-use crate::design::{Design, Feature};
+use crate::design::{Design, Term};
 use crate::schema::Schema;
 use crate::table::Frame;
 
@@ -25,11 +25,11 @@ pub struct Search<'a> {
     /// `None` when no rule may be made up.
     pub bins: Option<&'a Bins>,
     /// The columns' own terms, where the search starts without them.
-    pub spare: Option<(&'a [Feature], Design<'a>)>,
+    pub spare: Option<(&'a [Term], Design<'a>)>,
     pub strengths: Strengths,
     pub most_bytes: usize,
     /// A term's gain is divided by its bytes to this power.
-    pub thrift: f64,
+    pub byte_exponent: f64,
 }
 
 /// Where a search stopped.

@@ -1,0 +1,169 @@
+"""Models and rows for firmware to replay, with the answers that `trainer predict` gives."""
+
+import csv
+import shutil
+import struct
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from common import ROOT, Array, Model, fit, readings, run, trainer, write_csv
+
+DATA = ROOT / "data"
+RULES_TAG = 6
+ABOVE, MISSING = 4, 8
+REFUSED = 256
+# Readings that a model may refuse. The host says which it does.
+EXTREMES = [np.nan, np.inf, -np.inf, 3e38, -3e38, 1e9, -999, 1e-40]
+
+
+@dataclass
+class Case:
+    """A folder with named.bin, model.bin and rows.bin, as `src/lib.rs` reads them."""
+
+    folder: Path
+    title: str
+    model: Model
+    x: Array
+    # The contributions that `--explain` gives for the first row.
+    reasons: list[float]
+
+    @property
+    def learns(self) -> bool:
+        return (self.folder / "learned.bin").exists()
+
+    def answer(self, y: Array) -> "Case":
+        """Writes rows.bin, with what the host makes of each row."""
+        header = ",".join(f"c{at + 1}" for at in range(self.x.shape[1]))
+        # The last column keeps a row of blanks from being an empty line.
+        cells = np.column_stack([self.x, y])
+        np.savetxt(
+            self.folder / "rows.csv", cells, "%.9g", ",", header=header + ",label", comments=""
+        )
+        command: list[str | Path] = [trainer(), "predict", "model.bin", "rows.csv", "--explain"]
+        printed = subprocess.run(command, cwd=self.folder, capture_output=True, text=True).stdout
+        lines = list(csv.DictReader(printed.splitlines()))
+        classes = [int(line["class"] or REFUSED) for line in lines]
+        numbers = [[line["score"] or 0, line["probability"] or 0] for line in lines]
+        words: list[Any] = [
+            self.x.view("<u4"),
+            y,
+            classes,
+            np.array(numbers, dtype="<f4").view("<u4"),
+        ]
+        (self.folder / "rows.bin").write_bytes(np.column_stack(words).astype("<u4").tobytes())
+        (self.folder / "name.txt").write_text(self.folder.name.split("_")[0])
+        reasons = filter(None, lines[0]["reasons"].split(" | "))
+        return replace(self, reasons=[float(part.rsplit("(", 1)[1][:-1]) for part in reasons])
+
+
+def drifted(data: Path, out: Path) -> Path:
+    """A copy in which the 0/1 labels that end the last third of the lines are flipped."""
+    lines = data.read_text().splitlines()
+    kept = len(lines) * 2 // 3
+    flipped = [line[:-1] + "10"[int(line[-1])] for line in lines[kept:]]
+    out.write_text("\n".join(lines[:kept] + flipped))
+    return out
+
+
+def fitted(folder: Path, data: object, *flags: object) -> Case:
+    assert isinstance(data, Path)
+    folder.mkdir()
+    model = fit(data, folder / "named.bin", *flags)[0]
+    run(trainer(), "export", "named.bin", "--bin", "model.bin", cwd=folder)
+    title = " ".join(map(str, [data.name, *flags]))
+    if "--learnable" in flags:
+        data = drifted(data, folder / "drifted.csv")
+        run(trainer(), "learn", "named.bin", data, "--out", "taught.bin", cwd=folder)
+        run(trainer(), "export", "taught.bin", "--bin", "learned.bin", cwd=folder)
+    x, y = readings(data, model)
+    return Case(folder, title, model, x, []).answer(y)
+
+
+def rules(file: bytes) -> Iterator[tuple[int, int, int, np.float32]]:
+    """Each rule's input, test, count of nested rules and cut, as docs/format.md lays them out."""
+    at = 9
+    while at < len(file) - 4:
+        tag, length, shift = file[at], 0, 0
+        while True:
+            at += 1
+            length, shift = length | (file[at] & 127) << shift, shift + 7
+            if file[at] < 128:
+                break
+        payload, at = file[at + 1 : at + 1 + length], at + 1 + length
+        for column, shape, rank in struct.iter_unpack("<HHi", payload * (tag == RULES_TAG)):
+            size = np.uint32(abs(rank)).view("<f4")
+            yield column, shape & 15, shape >> 4, -size if rank < 0 else size
+
+
+def around_cuts(case: Case) -> Iterator[Array]:
+    """Rows that reach each rule, with its input on the cut and one ulp either side."""
+    path = [(1 << 30, case.x[0])]
+    file = (case.folder / "model.bin").read_bytes()
+    for at, (column, test, nested, cut) in enumerate(rules(file)):
+        path = [step for step in path if step[0] >= at]
+        above, below = (np.nextafter(cut, np.float32(side)) for side in (np.inf, -np.inf))
+        trials = np.tile(path[-1][1], (3, 1))
+        trials[:, column] = np.nan if test == MISSING else [cut, above, below]
+        yield from trials
+        path.append((at + nested, trials[int(test & ABOVE != 0)]))
+
+
+def with_extremes(case: Case) -> Iterator[Array]:
+    for column in range(min(case.x.shape[1], 12)):
+        trials = np.tile(case.x[0], (len(EXTREMES), 1))
+        trials[:, column] = EXTREMES
+        yield from trials
+
+
+def edges(case: Case) -> Case | None:
+    """The same model on rows that lie at its cuts, and on rows that it must refuse."""
+    if all(spec["kind"] == "bit" and not spec["optional"] for spec in case.model["inputs"]):
+        return None
+    folder = case.folder.with_name(f"{case.folder.name}_edges")
+    shutil.copytree(case.folder, folder, ignore=shutil.ignore_patterns("learned.bin"))
+    x = np.array([case.x[0], *around_cuts(case), *with_extremes(case)], dtype="<f4")
+    return replace(case, folder=folder, title=f"{case.title}, at edges", x=x).answer(
+        np.zeros(len(x))
+    )
+
+
+def awkward_names(folder: Path) -> Path:
+    names = ["type", "self", "Temp (°C)", "temp c", "temp_c", "9 lives", "温度", '*/ // "q" \\']
+    names += ["a" * 150, "inputs", "Option", "???/", "label"]
+    levels = ["Self", "-1 V", "+1 V", "unseen", "/* x", "é", "NULL ptr"]
+    random = np.random.default_rng(2)
+    with (folder / "names.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = csv.writer(file)
+        rows.writerow(names)
+        for x in random.normal(size=(400, 8)).round(2):
+            blank = "" if x[7] > 1 else int(x[6] > 0)
+            rows.writerow([*x, blank, *random.choice(levels, 3), int(x[0] * x[1] + x[2] > 0)])
+    return folder / "names.csv"
+
+
+def all_cases(folder: Path, others: list[Path]) -> list[Case]:
+    bits = np.random.default_rng(3).random((1500, 70)) < 0.3
+    wide: list[object] = [write_csv(folder / "wide.csv", bits, bits[:, :40].sum(axis=1) > 12, "%d")]
+    votes: list[object] = [DATA / "house-votes-84.data", "--target", "c1"]
+    votes += ["--positive", "republican"]
+    pump: list[object] = [DATA / "pump.csv", "--target", "fault"]
+    sets: list[list[object]] = [
+        votes,
+        [DATA / "mroz.csv", "--target", "inlf"],
+        pump,
+        [awkward_names(folder)],
+        wide,
+    ]
+    sets += [[path.resolve()] for path in others]
+    kinds = [["--model", kind] for kind in ("probit", "winnow")]
+    fixed = [[*kind, "--arithmetic", "fixed"] for kind in kinds]
+    lines: list[list[object]] = [[*data, *flags] for data in sets for flags in kinds + fixed]
+    lines += [
+        [*data, *flags, "--learnable"] for data in (pump, wide) for flags in kinds + fixed[1:]
+    ]
+    lines += [[*votes, *kind, "--classic"] for kind in kinds]
+    return [fitted(folder / f"case{at}", *line) for at, line in enumerate(lines)]

@@ -1,0 +1,78 @@
+"""Runs firmware under QEMU on three cores, and fails on any bit that differs from the host's.
+
+python tests/firmware/run.py [CSV ...]   also replays models of these files, labelled `label`
+"""
+
+import os
+import re
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "benches"))
+
+import examples
+import numpy as np
+from boards import BUILT, HERE, LIBRARY_HEADER, cargo, check_as_cpp, image, qemu, run_c
+from cases import Case, all_cases, edges
+from common import GCC_FLAGS, ROOT, TARGETS, is_packed, run, trainer
+
+
+def check_printed(case: Case, printed: str, may_learn: bool) -> None:
+    assert f"{len(case.x)} rows match" in printed, f"{case.title}: {printed}"
+    assert ("state matches" in printed) == (may_learn and case.learns), f"{case.title}: {printed}"
+
+
+def build(cases: list[Case], folder: Path) -> None:
+    """Builds the library and the replay images, with every case's export linted and baked in."""
+    listed = []
+    for case in cases:
+        name, packed = case.folder.name, is_packed(case.model)
+        source = folder / f"{name}.rs"
+        tables = ["--table-bits", "5"] * (packed and case.learns)
+        run(trainer(), "export", case.folder / "named.bin", "--rust", source, *tables)
+        run("rustfmt", "--edition", "2024", "--check", source)
+        listed.append(f'{"words" if packed else "floats"} {name} {case.x.shape[1]} "{source}"')
+    (folder / "exports.rs").write_text("exports! {\n" + "\n".join(listed) + "\n}\n")
+    os.environ["EXPORTS"] = str(folder / "exports.rs")
+    cargo("clippy", "m4f", HERE, "--", "-D", "warnings")
+    for core in TARGETS:
+        for crate in (HERE, ROOT / "infer-c"):
+            cargo("build", core, crate, "--release")
+
+
+def through_the_library(case: Case) -> None:
+    prefix = "infer_fixed_" if case.model["arithmetic"] == "fixed" else "infer_"
+    sources = [f"-DAPI(name)={prefix}##name", LIBRARY_HEADER, HERE / "c/library.c"]
+    run(trainer(), "export", "named.bin", "--c", "m.h", cwd=case.folder)
+    check_as_cpp(case.folder, *sources)
+    for core in GCC_FLAGS:
+        printed = run_c(core, case.folder, *sources, image(core, "libinfer.a"))
+        check_printed(case, printed, may_learn=True)
+        reasons = [int(reason) / 1e4 for reason in re.findall(r"reason (\S+)", printed)]
+        assert len(reasons) == len(case.reasons), case.title
+        assert np.allclose(reasons, case.reasons, rtol=0.01, atol=2e-4), case.title
+
+
+def replay(case: Case) -> None:
+    for core in TARGETS:
+        for way in ("loaded", "exported"):
+            printed = qemu(core, image(core, way), case.folder, roomy=True)
+            check_printed(case, printed, may_learn=way == "loaded")
+    through_the_library(case)
+    print(f"{len(case.x)} rows match: {case.title}", flush=True)
+
+
+def main(folder: Path) -> None:
+    os.environ["CARGO_TARGET_DIR"] = str(BUILT)
+    cases = all_cases(folder, [Path(word) for word in sys.argv[1:]])
+    build(cases, folder)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(replay, cases + [found for case in cases if (found := edges(case))]))
+    examples.check(folder)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

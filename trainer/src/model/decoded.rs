@@ -1,0 +1,120 @@
+//! A model as plain values: the one form that the host describes, costs and exports.
+
+use infer_core::format::Kind;
+use infer_core::learn::{Belief, Pace};
+use infer_core::{Fixed, FixedTerm, FloatHead, IntegerHead, Rule, Term, Test};
+
+use crate::text;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Decoded {
+    pub kind: Kind,
+    pub fixed: bool,
+    pub fingerprint: u32,
+    pub bits: BitBlock,
+    pub scorer: YesNo,
+}
+
+/// A model's readings, and the bits made from them: binary inputs, and then rules.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct BitBlock {
+    pub inputs: usize,
+    /// Whether every input is a bit that is never missing.
+    pub binary: bool,
+    pub optional: Vec<u16>,
+    /// The binary inputs that have a weight.
+    pub bit_inputs: Vec<u16>,
+    pub rules: Vec<Rule>,
+}
+
+/// The sums that give a yes or a no.
+#[derive(Debug, Clone, PartialEq)]
+pub struct YesNo {
+    pub dense: Dense,
+    /// Each dense term's input.
+    pub term_inputs: Vec<u16>,
+    /// One for each bit and rule, in units of 2^−`shift`.
+    pub weights: Vec<i32>,
+    /// Whether the weights take four bytes.
+    pub wide: bool,
+    pub shift: u8,
+    pub learning: Option<Learning>,
+}
+
+/// The head and the dense terms, in the model's arithmetic.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Dense {
+    Float(FloatHead, Vec<Term>),
+    Fixed(IntegerHead, Vec<FixedTerm>),
+}
+
+/// The state of a `--learnable` model.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Learning {
+    /// How many rows have changed the model.
+    pub rows: u32,
+    pub state: LearningState,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum LearningState {
+    Probit { drift: f32, beliefs: Vec<Belief> },
+    Winnow { pace: Pace, ladder: Vec<i16>, rungs: Vec<u8> },
+}
+
+impl BitBlock {
+    /// The count of bits and rules.
+    pub fn count(&self) -> usize {
+        self.bit_inputs.len() + self.rules.len()
+    }
+
+    /// A list of inputs as a device holds it: empty when it names them all.
+    pub fn listed<'a>(&self, inputs: &'a [u16]) -> &'a [u16] {
+        if inputs.len() == self.inputs { &[] } else { inputs }
+    }
+
+    pub fn tests_levels(&self) -> bool {
+        self.rules.iter().any(|rule| matches!(rule.test(), Some(Test::Is | Test::IsNot)))
+    }
+}
+
+impl YesNo {
+    /// The head of a model that sums integers.
+    pub fn integer_head(&self) -> Option<IntegerHead> {
+        match self.dense {
+            Dense::Float(FloatHead::Probit { .. }, _) => None,
+            Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _) => Some(head),
+        }
+    }
+
+    /// The bias and the threshold, on the scale of the score.
+    pub fn bias_and_threshold(&self) -> [f64; 2] {
+        let head = match self.dense {
+            Dense::Float(FloatHead::Probit { bias, threshold }, _) => {
+                return [bias, threshold].map(text::widened);
+            }
+            Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _) => head,
+        };
+        let shift = if head.link.is_some() { self.shift } else { Fixed::SHIFT };
+        [head.bias, head.threshold].map(|sum| text::widened(sum as f32 / (1u32 << shift) as f32))
+    }
+
+    /// Each dense term's centre, and its weight per unit of the reading.
+    pub fn slopes(&self) -> Vec<(f64, f64)> {
+        let of_float = |term: &Term| (text::widened(term.centre), text::widened(term.weight));
+        let of_fixed = |term: &FixedTerm| {
+            let (scale, boost) = (i32::from(term.scale), i32::from(term.boost));
+            let exponent = scale + boost - i32::from(FixedTerm::PRODUCT_SHIFT + Fixed::SHIFT);
+            (libm::scalbn(term.centre.into(), -scale), libm::scalbn(term.weight.into(), exponent))
+        };
+        match &self.dense {
+            Dense::Float(_, terms) => terms.iter().map(of_float).collect(),
+            Dense::Fixed(_, terms) => terms.iter().map(of_fixed).collect(),
+        }
+    }
+
+    /// What `bit` adds to the score.
+    pub fn weight(&self, bit: usize) -> f64 {
+        libm::scalbn(self.weights[bit].into(), -i32::from(self.shift))
+    }
+}

@@ -1,0 +1,82 @@
+//! A fitted yes/no model, before it is rounded to what a device computes in.
+
+use infer_core::format::Kind;
+
+use crate::design::Term;
+
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub kind: Kind,
+    pub terms: Vec<Term>,
+    pub weights: Vec<f64>,
+    pub bias: f64,
+    /// The class is positive above this score.
+    pub threshold: f32,
+    /// For Winnow, the intercept and slope of z on the score.
+    pub link: [f64; 2],
+    /// For a Winnow that may learn.
+    pub stats: WinnowStats,
+    pub precision: Precision,
+}
+
+/// How finely the weights of bits are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    /// 16 bits, far finer than a penalised fit can tell.
+    Compact,
+    /// 32 bits, so that the model is the textbook's.
+    Full,
+}
+
+/// What a fit has seen of a Winnow model, from which its pace of learning is set.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WinnowStats {
+    /// How many bits a row sets, on average.
+    pub set_bits: f64,
+    /// A high estimate of its share of mistakes on new rows.
+    pub mistakes: f64,
+}
+
+/// A dense term, with its weight per unit of the reading.
+pub struct Slope {
+    pub input: usize,
+    pub centre: f32,
+    pub weight: f64,
+    /// One over the input's standard deviation.
+    pub scale: f64,
+}
+
+impl Draft {
+    /// `weights` starts with the intercept.
+    pub fn probit(terms: Vec<Term>, weights: &[f64], precision: Precision) -> Self {
+        Self {
+            kind: Kind::Probit,
+            terms,
+            weights: weights[1..].to_vec(),
+            bias: weights[0],
+            threshold: 0.0,
+            link: [0.0, 1.0],
+            stats: WinnowStats::default(),
+            precision,
+        }
+    }
+
+    /// In the order of the inputs.
+    pub fn slopes(&self) -> Vec<Slope> {
+        let slope = |(term, &weight): (&Term, &f64)| match *term {
+            Term::Slope { input, centre, scale, .. } => {
+                Some(Slope { input, centre, weight: weight * scale, scale })
+            }
+            _ => None,
+        };
+        let mut slopes: Vec<Slope> =
+            self.terms.iter().zip(&self.weights).filter_map(slope).collect();
+        slopes.sort_by_key(|slope| slope.input);
+        slopes
+    }
+
+    /// Each slope's standard deviation, in the order of the inputs.
+    pub fn spreads(&self) -> Vec<f32> {
+        self.slopes().iter().map(|slope| slope.scale.recip() as f32).collect()
+    }
+}

@@ -1,0 +1,188 @@
+//! Rounds a draft to the device's arithmetic.
+
+use anyhow::{Context, Result, ensure};
+use infer_core::format::{Head, Kind};
+use infer_core::{Fixed, FloatHead, IntegerHead, Link};
+
+use super::draft::Slope;
+use super::learnable::{self, Ladder};
+use super::{BitBlock, Decoded, Dense, Draft, Precision, YesNo, fixed_term, tree, wire};
+use crate::design::Term;
+use crate::schema::Schema;
+use crate::text;
+
+/// How a model is to be stored.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Encoding {
+    pub fixed: bool,
+    pub learnable: bool,
+}
+
+const Z_UNITS: f64 = (1 << Fixed::SHIFT) as f64;
+/// Learning may take a probit's weight this far, however small all are now.
+const LEARNING_ROOM: f64 = 16.0;
+
+/// The weights of bits, as integers.
+struct Rounded {
+    weights: Vec<i32>,
+    /// Winnow's bias.
+    bias: i32,
+    shift: u8,
+    wide: bool,
+}
+
+/// The size of a model with no terms.
+pub fn smallest(kind: Kind, schema: &Schema, encoding: Encoding) -> Result<usize> {
+    let empty = Draft { kind, ..Draft::probit(Vec::new(), &[0.0], Precision::Compact) };
+    Ok(encode(&empty, schema, encoding)?.len())
+}
+
+/// A model file with no names.
+pub fn encode(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Vec<u8>> {
+    let (slopes, (bits, weights)) = (draft.slopes(), bit_block(draft, schema)?);
+    let (rounded, learning) = match (encoding.learnable, draft.kind) {
+        (true, Kind::Winnow) => {
+            let ladder = Ladder::new(&weights, draft.bias);
+            let rounded = Rounded {
+                weights: weights.iter().map(|&weight| ladder.nearest(weight)).collect(),
+                bias: ladder.nearest(draft.bias),
+                shift: ladder.shift,
+                wide: false,
+            };
+            (rounded, Some(learnable::winnow(&ladder, &weights, draft.bias, draft.stats)))
+        }
+        (true, Kind::Probit) if !encoding.fixed => {
+            (round(&weights, draft, true)?, Some(learnable::probit(&slopes, weights.len())))
+        }
+        _ => (round(&weights, draft, draft.precision == Precision::Full)?, None),
+    };
+    let dense = match (draft.kind, encoding.fixed) {
+        (Kind::Winnow, true) => Dense::Fixed(winnow_head(draft, &rounded), Vec::new()),
+        (Kind::Winnow, false) => {
+            Dense::Float(FloatHead::Winnow(winnow_head(draft, &rounded)), Vec::new())
+        }
+        (Kind::Probit, true) => fixed_probit(draft, &slopes, schema)?,
+        (Kind::Probit, false) => float_probit(draft, &slopes, schema)?,
+    };
+    let term_inputs = slopes.iter().map(|slope| slope.input as u16).collect();
+    let Rounded { weights, shift, wide, .. } = rounded;
+    wire::emit(&Decoded {
+        kind: draft.kind,
+        fixed: encoding.fixed,
+        fingerprint: wire::fingerprint(schema),
+        bits,
+        scorer: YesNo { dense, term_inputs, weights, wide, shift, learning },
+    })
+}
+
+/// The draft's bits and rules as a device walks them, and the weight of each.
+fn bit_block(draft: &Draft, schema: &Schema) -> Result<(BitBlock, Vec<f64>)> {
+    let inputs = schema.inputs.len();
+    let (mut bits, mut rules) = (Vec::new(), Vec::new());
+    for (term, &weight) in draft.terms.iter().zip(&draft.weights) {
+        match term {
+            Term::Slope { .. } => {}
+            Term::Bit(input) => bits.push((*input, weight)),
+            Term::Rule(conditions) => rules.push((&conditions[..], weight)),
+        }
+    }
+    bits.sort_by_key(|bit| bit.0);
+    if wire::is_dense(bits.len(), schema) {
+        let mut all: Vec<(usize, f64)> = (0..inputs).map(|input| (input, 0.0)).collect();
+        bits.iter().for_each(|&bit| all[bit.0] = bit);
+        bits = all;
+    }
+    let rules = tree::layout(rules).context(
+        "too many rules hang on one condition; group the levels of the largest category",
+    )?;
+    let optional = (0..inputs).filter(|&input| schema.inputs[input].optional);
+    let block = BitBlock {
+        inputs,
+        binary: schema.is_binary(),
+        optional: optional.map(|input| input as u16).collect(),
+        bit_inputs: bits.iter().map(|bit| bit.0 as u16).collect(),
+        rules: rules.iter().map(|rule| rule.0).collect(),
+    };
+    let weights = bits.iter().map(|bit| bit.1).chain(rules.iter().map(|rule| rule.1));
+    Ok((block, weights.collect()))
+}
+
+fn out_of_range(slope: &Slope, schema: &Schema) -> String {
+    let column = text::quoted(&schema.inputs[slope.input].name);
+    format!("column {column} is too small or too large for the device's arithmetic; rescale it")
+}
+
+fn float_probit(draft: &Draft, slopes: &[Slope], schema: &Schema) -> Result<Dense> {
+    let term = |slope: &Slope| {
+        let weight = slope.weight as f32;
+        ensure!(weight.is_finite(), out_of_range(slope, schema));
+        Ok(infer_core::Term::new(slope.centre, weight))
+    };
+    let head = FloatHead::Probit { bias: draft.bias as f32, threshold: draft.threshold };
+    Ok(Dense::Float(head, slopes.iter().map(term).collect::<Result<_>>()?))
+}
+
+fn fixed_probit(draft: &Draft, slopes: &[Slope], schema: &Schema) -> Result<Dense> {
+    let (mut terms, mut correction) = (Vec::new(), 0.0);
+    for slope in slopes {
+        let rounded = fixed_term::round(slope, schema.inputs[slope.input].optional);
+        let (term, moved) = rounded.with_context(|| out_of_range(slope, schema))?;
+        terms.push(term);
+        correction += moved;
+    }
+    let bias = draft.bias * Z_UNITS + correction;
+    ensure!(bias.abs() < i32::MAX.into(), "the intercept is too large for fixed-point arithmetic");
+    let threshold = integer_threshold(draft.threshold, Fixed::SHIFT);
+    Ok(Dense::Fixed(IntegerHead { bias: bias.round() as i32, threshold, link: None }, terms))
+}
+
+fn winnow_head(draft: &Draft, rounded: &Rounded) -> IntegerHead {
+    const SLOPE_BITS: i32 = 30;
+    const MAX_SHIFT: i32 = 62;
+    let [intercept, slope] = draft.link;
+    let per_unit = libm::scalbn(slope * Z_UNITS, -i32::from(rounded.shift));
+    let shift = (SLOPE_BITS - libm::frexp(per_unit).1).clamp(0, MAX_SHIFT);
+    let link = Link {
+        slope: libm::scalbn(per_unit, shift).round() as i32,
+        offset: (intercept * Z_UNITS).round() as i32,
+        shift: shift as u8,
+    };
+    let threshold = integer_threshold(draft.threshold, rounded.shift);
+    IntegerHead { bias: rounded.bias, threshold, link: Some(link) }
+}
+
+/// Rounds to the finest unit at which each weight fits its width, and every sum an `i32`.
+fn round(weights: &[f64], draft: &Draft, wide: bool) -> Result<Rounded> {
+    let is_winnow = draft.kind == Kind::Winnow;
+    let (bias, finest) =
+        if is_winnow { (draft.bias, Head::MAX_SHIFT) } else { (0.0, Fixed::SHIFT) };
+    let largest = weights.iter().fold(0.0, |largest: f64, weight| largest.max(weight.abs()));
+    let total = weights.iter().map(|weight| weight.abs()).sum::<f64>() + bias.abs();
+    let reach = match (wide, is_winnow) {
+        (false, _) => total,
+        (true, true) => total.max(draft.threshold.into()),
+        // Learning keeps each weight within its share of the range, so leave it room.
+        (true, false) => largest.max(LEARNING_ROOM) * weights.len() as f64,
+    };
+    let fits = |&shift: &u8| {
+        let units = f64::from(1u32 << shift);
+        let each_fits = wide || largest * units <= i16::MAX.into();
+        each_fits && reach * units + (weights.len() as f64) < f64::from(i32::MAX - 1)
+    };
+    let shift = (0..=finest).rev().find(fits).context("the weights are too large to store")?;
+    // In classic Winnow the lightest weight still breaks a tie, so it must not vanish.
+    let least = if wide && is_winnow { 1 } else { i32::MIN };
+    let units = |weight: f64| (weight * f64::from(1u32 << shift)).round() as i32;
+    let stored = |&weight: &f64| if weight == 0.0 { 0 } else { units(weight).max(least) };
+    Ok(Rounded { weights: weights.iter().map(stored).collect(), bias: units(bias), shift, wide })
+}
+
+/// The largest sum whose score, as an `f32`, is at most `threshold`.
+fn integer_threshold(threshold: f32, shift: u8) -> i32 {
+    /// More than the sums that round to one `f32`.
+    const SEARCHED: i32 = 256;
+    let units = (1u32 << shift) as f32;
+    let above = (f64::from(threshold.next_up()) * f64::from(units)).ceil() as i32;
+    let mut sums = above.saturating_sub(SEARCHED)..=above;
+    sums.rfind(|&sum| sum as f32 / units <= threshold).unwrap_or(i32::MIN)
+}

@@ -1,0 +1,46 @@
+//! The fingerprint, which firmware compares with an update's. It spells values in its own way,
+//! so that a change to the readers cannot move it.
+
+use infer_core::format::checksum;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::schema::{InputKind, Schema};
+
+const END_OF_WORD: u8 = 0;
+const END_OF_INPUT: u8 = 1;
+/// Longer codes would lose digits as numbers.
+const LONGEST_NUMBER: usize = 15;
+
+/// Covers what firmware depends on: the inputs' names, order, kinds and category codes.
+pub fn fingerprint(schema: &Schema) -> u32 {
+    let mut bytes = Vec::new();
+    let word = |text: &str| [text.as_bytes(), &[END_OF_WORD]].concat();
+    for input in &schema.inputs {
+        let kind = match input.kind {
+            InputKind::Number => "number",
+            InputKind::Bit => "bit",
+            InputKind::Category(_) => "category",
+        };
+        bytes.extend(word(&input.name));
+        bytes.extend(word(kind));
+        bytes.extend(input.kind.levels().iter().flat_map(|level| word(&canonical(level))));
+        bytes.push(END_OF_INPUT);
+    }
+    checksum(&bytes)
+}
+
+/// One spelling for a value, however a log writes it.
+fn canonical(value: &str) -> String {
+    let value = value.trim();
+    let may_be_number = value.len() <= LONGEST_NUMBER && !value.contains(char::is_alphabetic);
+    if may_be_number && let Ok(number) = value.parse::<f64>() {
+        return (number + 0.0).to_string();
+    }
+    let without_stop = value.strip_suffix('.').filter(|rest| rest.ends_with(char::is_alphabetic));
+    let folded = without_stop.unwrap_or(value).nfkc().collect::<String>().to_lowercase();
+    match folded.as_str() {
+        "wahr" | "vrai" | "verdadero" | "verdadeiro" | "vero" | "waar" => "true".into(),
+        "falsch" | "faux" | "falso" | "onwaar" => "false".into(),
+        _ => folded,
+    }
+}
