@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use infer_core::{Arithmetic, Fixed, Float, Learner, Outcome, Scorer, format};
+use infer_core::{Arithmetic, Fixed, Float, Learner, Outcome, YesNoModel, format};
 use trainer::model::Saved;
-use trainer::summary::{ModelSummary, Summary, terminal};
+use trainer::summary::{ModelSummary, Summary, inspection};
 
 fn exercise<A: Arithmetic>(file: &[u8]) {
-    let Ok(model) = Scorer::<A, _>::load(file) else { return };
+    let Ok(model) = YesNoModel::<A>::load(file) else { return };
     let mut learner = Learner::<_, A>::new(file.to_vec());
-    let _ = Scorer::<A, _>::accept(file, model.fingerprint);
+    let _ = YesNoModel::<A>::accept(file, model.fingerprint);
     let _ = model.predict_bits(&vec![0xdead_beef; model.features.inputs.div_ceil(32)]);
     let _ = model.predict_row(&vec![i16::MIN; model.features.inputs][..]);
 
@@ -26,7 +26,7 @@ fn exercise<A: Arithmetic>(file: &[u8]) {
         }
     }
     if let Ok(mut learner) = learner {
-        Scorer::<A, _>::accept(learner.save(), model.fingerprint).expect("a saved state loads");
+        YesNoModel::<A>::accept(learner.save(), model.fingerprint).expect("a saved state loads");
     }
 }
 
@@ -42,7 +42,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(mut models) = Saved::all(&file) else { return };
     // A few bytes can claim 65,536 inputs, and printing those would only slow the search.
     models.retain(|saved| saved.model.bits.inputs < 100);
-    terminal::inspection(&Summary { models: models.iter().map(ModelSummary::new).collect() });
+    inspection(&Summary { models: models.iter().map(ModelSummary::new).collect() });
     for model in &models {
         let _ = (trainer::export::rust(model, Default::default()), trainer::export::c(model, "m"));
     }

@@ -1,26 +1,37 @@
 //! What the readers' targets share.
 
-use std::io::Cursor;
+use trainer::dataset::Dataset;
+use trainer::evaluate::{Feed, Needs};
+use trainer::model::{Draft, Notes, Precision, Saved, round, wire};
+use trainer::read::{Hints, Source};
+use trainer::recording::{Files, Intake, Log};
+use trainer::schema::Schema;
 
-use trainer::dataset::{Dataset, Intake};
-use trainer::evaluate::Stream;
-use trainer::read::{Hints, Reader};
+/// A model with no terms.
+fn model_of(schema: &Schema) -> Saved {
+    let draft = Draft::probit(Vec::new(), &[0.0], Precision::Compact);
+    let bare = wire::emit(&round(&draft, schema, Default::default()).unwrap()).unwrap();
+    let notes = Notes::new(schema.clone());
+    Saved::all(&wire::with_notes(&bare, &notes).unwrap()).unwrap().remove(0)
+}
 
 /// Reads a file as `fit` does and, if that gives a schema, as `eval` does.
 pub fn read(file: Vec<u8>) {
-    let open = || Reader::new("fuzz", Cursor::new(file.clone()), &Hints::default());
-    let intake = Intake {
-        choices: Default::default(),
-        inputs: None,
-        holdout: 0.2,
-        dates: None,
-        memory: 1 << 30,
-        seed: 1,
-    };
-    let Ok(data) = open().and_then(|reader| Dataset::read(reader, &intake)) else { return };
-    data.described().unwrap();
-    data.sample(100, 10_000, 1).unwrap();
-    if let Ok(stream) = Stream::new(open().unwrap(), data.schema(), true, true) {
-        let _ = stream.each(|_| (), |_, ()| Ok(()));
+    read_all(vec![file]);
+}
+
+/// The same for a file of each class.
+pub fn read_all(contents: Vec<Vec<u8>>) {
+    let source = |(bytes, name): (Vec<u8>, char)| Source::bytes(&name.to_string(), bytes);
+    let given = vec![None; contents.len()];
+    let sources = contents.into_iter().zip('a'..).map(source).collect();
+    let files = Files { name: "fuzz".into(), sources, given, strays: Vec::new() };
+    let (hints, intake) = (Hints::default(), Intake::default());
+    let log = Log::read(&files, &hints, &intake);
+    let Ok(data) = log.and_then(|log| Dataset::of_rows(log, &intake, true)) else { return };
+    data.sample(100, 10_000, 1).unwrap().deal(4);
+    let needs = Needs { labels: true, unlabelled: None };
+    if let Ok(feed) = Feed::new(&files, &hints, &model_of(&data.schema), &needs) {
+        let _ = feed.each(|_| (), |_, ()| Ok(()));
     }
 }

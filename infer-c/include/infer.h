@@ -47,6 +47,10 @@ enum infer_status
    * A reading is infinite, or too large for the model's arithmetic.
    */
   INFER_STATUS_OUT_OF_RANGE = 13,
+  /**
+   * The model is of a type that another of the loaders takes.
+   */
+  INFER_STATUS_WRONG_TYPE = 14,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

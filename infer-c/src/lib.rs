@@ -8,8 +8,7 @@ mod functions;
 
 use core::slice;
 
-use infer_core::storage::Encoded;
-use infer_core::{Arithmetic, Fixed, Float, InputError, Learner, LoadError, Outcome, Scorer};
+use infer_core::{Arithmetic, Fixed, Float, InputError, Learner, LoadError, Outcome, YesNoModel};
 
 #[repr(i32)]
 #[derive(Clone, Copy)]
@@ -35,6 +34,8 @@ pub enum infer_status {
     Missing = 12,
     /// A reading is infinite, or too large for the model's arithmetic.
     OutOfRange = 13,
+    /// The model is of a type that another of the loaders takes.
+    WrongType = 14,
 }
 
 /// A loaded model. It points into the bytes that it was loaded from, which must stay as they are.
@@ -77,6 +78,7 @@ impl From<LoadError> for infer_status {
             LoadError::WrongInputs => Self::WrongInputs,
             LoadError::SelfTest => Self::SelfTest,
             LoadError::NotLearnable => Self::NotLearnable,
+            LoadError::WrongType => Self::WrongType,
             _ => Self::Malformed,
         }
     }
@@ -107,7 +109,7 @@ impl Mark for Fixed {
     const MARK: usize = 0x20;
 }
 
-type Loaded<A> = Scorer<'static, A, Encoded>;
+type Loaded<A> = YesNoModel<'static, A>;
 type Learning<A> = Learner<&'static mut [u8], A>;
 type Fallible<T> = Result<T, infer_status>;
 
@@ -141,7 +143,7 @@ unsafe fn items<'a, T>(first: *const T, count: usize) -> Fallible<&'a [T]> {
 /// One copy of the kernels serves every caller.
 #[inline(never)]
 unsafe fn answer<A: Mark>(
-    model: &Scorer<A, Encoded>,
+    model: &YesNoModel<A>,
     readings: *const f32,
     count: usize,
     verdict: *mut infer_verdict,

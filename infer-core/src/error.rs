@@ -32,12 +32,14 @@ pub enum LoadError {
     NoSuchModel,
     /// A fixed-point model was given to the float loader, or the reverse.
     WrongArithmetic,
-    /// The model expects other inputs than this firmware supplies.
+    /// The model has other inputs, another label or other classes than this firmware.
     WrongInputs,
     /// This device does not reproduce the trainer's answers.
     SelfTest,
     /// The model was fitted without `--learnable`.
     NotLearnable,
+    /// The model has a stage that this loader lacks, or the reverse: classes, windows or an alarm.
+    WrongType,
 }
 
 /// Why a row of readings got no verdict.
@@ -100,8 +102,9 @@ impl fmt::Display for LoadError {
             Self::Malformed => "the model holds an impossible index, length or weight",
             Self::NoSuchModel => "the file holds no such model",
             Self::WrongArithmetic => "the model's arithmetic needs the other loader",
-            Self::WrongInputs => "the model expects other inputs",
+            Self::WrongInputs => "the model has other inputs or classes",
             Self::SelfTest => "the model failed its self-test",
+            Self::WrongType => "the model is of a type that needs another loader",
             Self::NotLearnable => "the model was fitted without --learnable",
         })
     }

@@ -29,6 +29,8 @@
 mod error;
 pub mod format;
 pub mod learn;
+mod limit;
+mod model;
 mod phi;
 mod reasons;
 mod row;
@@ -46,6 +48,8 @@ mod sealed {
 
 pub use error::{InputError, LoadError};
 pub use learn::{Learner, Lesson, OnlineWinnow};
+pub use limit::{Limit, Limits};
+pub use model::{Classifier, FixedModel, Limited, Model, Outcome, YesNoModel};
 pub use phi::{phi, phi_fixed, phi_table};
 pub use reasons::Reason;
 pub use row::{Packed, Row, SetBits, level};
@@ -55,4 +59,4 @@ pub use score::float::{Float, FloatHead, Verdict};
 pub use score::probit::{Probit, Term};
 pub use score::rule::{Rule, Test};
 pub use score::winnow::{Tables, Winnow};
-pub use score::{Arithmetic, Baked, FixedModel, Model, Outcome, Scorer, Weights};
+pub use score::{Arithmetic, Baked, Scorer, Weights};

@@ -7,13 +7,17 @@ use crate::{InputError, soft};
 /// One row of readings: a slice of `f32`, `i16` or `i32`, [`Packed`] words or [`SetBits`].
 /// Rows that hold the same values get the same verdict, bit for bit.
 pub trait Row {
-    /// Whether a reading can be NaN or infinite.
-    const NEEDS_CHECK: bool = false;
     /// Whether listing the set bits is cheap, and testing one is not.
     const IS_LIST: bool = false;
 
     /// Checks the row's shape against a model's input count, and whether all those are bits.
     fn fits(&self, inputs: usize, binary: bool) -> Result<(), InputError>;
+
+    /// Whether a reading can be NaN or infinite.
+    #[inline(always)]
+    fn needs_check(&self) -> bool {
+        false
+    }
 
     /// The reading of `input`; 0 past the end.
     fn reading(&self, input: usize) -> f32;
@@ -82,7 +86,10 @@ pub const fn level(index: u16) -> f32 {
 }
 
 impl Row for [f32] {
-    const NEEDS_CHECK: bool = true;
+    #[inline(always)]
+    fn needs_check(&self) -> bool {
+        true
+    }
 
     #[inline(always)]
     fn fits(&self, inputs: usize, _: bool) -> Result<(), InputError> {

@@ -5,14 +5,13 @@
 //! ```
 //!
 //! An update goes into the slot that is not in use. Its sequence number is written last, once
-//! the model has passed [`Scorer::accept`], and the newest slot that passes is the one that boots.
+//! the model has passed [`YesNoModel::accept`], and the newest slot that passes is the one that boots.
 
 use core::marker::PhantomData;
 
 use embedded_storage::nor_flash::NorFlash;
 
-use crate::storage::Encoded;
-use crate::{Arithmetic, Float, LoadError, Scorer};
+use crate::{Arithmetic, Float, LoadError, YesNoModel};
 
 /// Bytes per flash write. The flash's `WRITE_SIZE` must divide it.
 const PAGE: usize = 32;
@@ -57,7 +56,7 @@ impl<F: NorFlash + AsRef<[u8]>, A: Arithmetic> Slots<F, A> {
     }
 
     /// The newest installed model, checked now. With `None`, use the baked one.
-    pub fn newest(&self) -> Option<Scorer<'_, A, Encoded>> {
+    pub fn newest(&self) -> Option<YesNoModel<'_, A>> {
         self.in_use().map(|(.., model)| model)
     }
 
@@ -87,8 +86,8 @@ impl<F: NorFlash + AsRef<[u8]>, A: Arithmetic> Slots<F, A> {
         self.flash.as_ref().get(self.start(slot)..self.start(slot + 1)).unwrap_or(&[])
     }
 
-    fn model(&self, slot: usize) -> Result<Scorer<'_, A, Encoded>, LoadError> {
-        Scorer::accept(self.bytes(slot).get(PAGE..).unwrap_or(&[]), self.fingerprint)
+    fn model(&self, slot: usize) -> Result<YesNoModel<'_, A>, LoadError> {
+        YesNoModel::accept(self.bytes(slot).get(PAGE..).unwrap_or(&[]), self.fingerprint)
     }
 
     fn sequence(&self, slot: usize) -> Option<u32> {
@@ -97,7 +96,7 @@ impl<F: NorFlash + AsRef<[u8]>, A: Arithmetic> Slots<F, A> {
         (sequence == !u32::from_le_bytes(complement)).then_some(sequence)
     }
 
-    fn in_use(&self) -> Option<(usize, u32, Scorer<'_, A, Encoded>)> {
+    fn in_use(&self) -> Option<(usize, u32, YesNoModel<'_, A>)> {
         let newer = usize::from(self.sequence(1) > self.sequence(0));
         [newer, 1 - newer]
             .into_iter()

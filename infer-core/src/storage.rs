@@ -12,6 +12,8 @@ impl Weight for i32 {}
 
 /// How table entries are held: [`Encoded`] or [`Native`].
 pub trait Storage: Sealed {
+    /// Whether the compiler knows the entries.
+    const IS_CONSTANT: bool;
     /// Tables up to this long become straight-line code.
     const UNROLL: usize;
     /// One stored entry.
@@ -48,6 +50,7 @@ impl Sealed for Encoded {}
 impl<const UNROLL: usize> Sealed for Native<UNROLL> {}
 
 impl Storage for Encoded {
+    const IS_CONSTANT: bool = false;
     const UNROLL: usize = 0;
     type Of<T: Record> = T::Bytes;
 
@@ -58,6 +61,7 @@ impl Storage for Encoded {
 }
 
 impl<const UNROLL: usize> Storage for Native<UNROLL> {
+    const IS_CONSTANT: bool = true;
     // Unoptimised, the copies would not fold, and would overflow a small flash.
     const UNROLL: usize = if cfg!(debug_assertions) { 0 } else { UNROLL };
     type Of<T: Record> = T;

@@ -145,6 +145,15 @@ def awkward_names(folder: Path) -> Path:
     return folder / "names.csv"
 
 
+def wild_readings(folder: Path) -> Path:
+    """A code for no reading in one column, and glitches in another."""
+    random = np.random.default_rng(4)
+    x = random.normal(size=(1500, 3))
+    y = x.sum(axis=1) + random.normal(size=len(x)) > 0
+    x[::100, 0], x[1::500, 1] = -999, [4e4, -3e5, 7e3]
+    return write_csv(folder / "wild.csv", x, y)
+
+
 def all_cases(folder: Path, others: list[Path]) -> list[Case]:
     bits = np.random.default_rng(3).random((1500, 70)) < 0.3
     wide: list[object] = [write_csv(folder / "wide.csv", bits, bits[:, :40].sum(axis=1) > 12, "%d")]
@@ -166,4 +175,6 @@ def all_cases(folder: Path, others: list[Path]) -> list[Case]:
         [*data, *flags, "--learnable"] for data in (pump, wide) for flags in kinds + fixed[1:]
     ]
     lines += [[*votes, *kind, "--classic"] for kind in kinds]
+    wild = wild_readings(folder)
+    lines += [[wild, *flags] for flags in (["--learnable"], fixed[0])]
     return [fitted(folder / f"case{at}", *line) for at, line in enumerate(lines)]

@@ -4,8 +4,8 @@ use infer_core::Model;
 use rand::RngExt;
 use serde_json::Value;
 use trainer::design::{Design, Term};
-use trainer::fit::classic::{self, Winnow};
-use trainer::model::{Draft, Encoding, Precision, encode};
+use trainer::fit::binary::classic::{self, Winnow};
+use trainer::model::{Draft, Encoding, Precision, round, wire};
 use trainer::schema::{Input, InputKind, Schema, Target};
 use trainer::table::{Column, Frame};
 
@@ -28,12 +28,12 @@ fn table(path: &str, skip: usize) -> Vec<Vec<f32>> {
 }
 
 pub fn schema(kind: InputKind, count: usize) -> Schema {
-    Schema {
-        target: Target::yes_no("y", "0", "1"),
-        inputs: (0..count)
-            .map(|at| Input { name: format!("c{at}"), kind: kind.clone(), optional: false })
-            .collect(),
-    }
+    let input = |at| Input { name: format!("c{at}"), kind: kind.clone(), optional: false };
+    Schema::new(Target::yes_no("y", "0", "1"), (0..count).map(input).collect())
+}
+
+pub fn encode(draft: &Draft, schema: &Schema, encoding: Encoding) -> Vec<u8> {
+    wire::emit(&round(draft, schema, encoding).unwrap()).unwrap()
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn the_winnow_article_is_reproduced() {
     );
 
     let draft = winnow.draft((0..16).map(Term::Bit).collect(), [0.0, 1.0]);
-    let bytes = encode(&draft, &schema(InputKind::Bit, 16), Encoding::default()).unwrap();
+    let bytes = encode(&draft, &schema(InputKind::Bit, 16), Encoding::default());
     let model = Model::load(&bytes).unwrap();
     let right = |rows: &[Vec<f32>]| {
         rows.iter()
@@ -93,8 +93,7 @@ fn the_probit_article_is_reproduced() {
     );
 
     let bytes =
-        encode(&Draft::probit(features, &weights, Precision::Full), &schema, Encoding::default())
-            .unwrap();
+        encode(&Draft::probit(features, &weights, Precision::Full), &schema, Encoding::default());
     let model = Model::load(&bytes).unwrap();
     let is_right =
         |row: &Vec<f32>| model.predict(&row[..3]).unwrap().is_positive() == (row[3] == 1.0);

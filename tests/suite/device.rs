@@ -6,10 +6,11 @@ use infer_core::{
 };
 use rand::RngExt;
 use trainer::design::{Condition, Design, Term};
-use trainer::model::{Draft, Encoding, Precision, encode};
+use trainer::model::{Draft, Encoding, Precision};
 use trainer::schema::InputKind;
 use trainer::table::{Column, Frame};
 
+use crate::articles::encode;
 use crate::support::{Folder, Random, csv, packed, text};
 
 #[test]
@@ -44,7 +45,7 @@ fn the_device_computes_what_the_design_matrix_does() {
             (0..4).map(|_| Column::Numbers((0..150).map(|_| value()).collect())).collect(),
         );
         let mut features: Vec<Term> = (0..seed as usize % 5)
-            .map(|input| Term::Slope { input, centre: 9.5, scale: 0.1, reach: f32::INFINITY })
+            .map(|input| Term::Slope { input, centre: 9.5, scale: 0.1 })
             .collect();
         features.extend((0..24).map(|level| Term::when(3, Test::Is, level as f32)));
         for _ in 0..30 {
@@ -66,7 +67,7 @@ fn the_device_computes_what_the_design_matrix_does() {
         schema.inputs.iter_mut().for_each(|input| input.optional = true);
         let draft = Draft::probit(features, &weights, Precision::Full);
         let [float, fixed] = [false, true]
-            .map(|fixed| encode(&draft, &schema, Encoding { fixed, learnable: false }).unwrap());
+            .map(|fixed| encode(&draft, &schema, Encoding { fixed, learnable: false }));
         let (float, fixed) = (Model::load(&float).unwrap(), FixedModel::load(&fixed).unwrap());
         for (row, expected) in expected.iter().enumerate().take(150) {
             assert!(

@@ -201,11 +201,11 @@ fn the_bytes_depend_on_neither_threads_nor_memory() {
 }
 
 #[test]
-fn held_out_rows_influence_nothing() {
+fn the_values_in_held_out_rows_change_no_weight() {
     let pump = text("data/pump.csv");
     let tamper = |(line, row): (usize, &str)| {
         if line > 16_000 {
-            format!("{},run,8388000,1,9,9,{}\n", &row[..10], line % 2)
+            format!("{},run,8388000,1,9,{},{}\n", &row[..10], line * line % 99_991, line % 2)
         } else {
             format!("{row}\n")
         }

@@ -122,7 +122,8 @@ fn the_command_the_learner_and_the_packed_kernel_reach_the_same_bytes() {
         assert_eq!(plain.learn(x, *label), Ok(online.learn(&words, *label)));
     }
     quick.absorb(&online).unwrap();
-    folder.ok("learn m.bin field.csv --out m.bin");
+    folder.ok("learn m.bin field.csv --out learned.bin");
+    folder.write("m.bin", folder.read("learned.bin"));
     assert!(plain.save() == folder.bare() && quick.save() == folder.bare());
     assert!(Model::accept(plain.save(), quick.model().unwrap().fingerprint).is_ok());
     assert!(folder.ok("inspect bare.bin").contains("changed by"));
@@ -135,4 +136,64 @@ fn other_models_refuse_to_learn() {
     assert_eq!(Student::new(folder.bare()).err(), Some(LoadError::NotLearnable));
     folder.refuses("learn m.bin @data/awkward/base.csv --out l.bin", &["--learnable"]);
     assert_eq!(folder.run("fit @data/awkward/base.csv --out m.bin --learnable --model probit --arithmetic fixed").status, 2);
+}
+
+/// The same rows, with their labels in runs of 100.
+fn in_runs(rows: Rows, count: usize) -> Rows {
+    let (positive, negative): (Rows, Rows) = rows.into_iter().partition(|row| row.1);
+    let runs = negative.chunks(100).zip(positive.chunks(100));
+    runs.flat_map(|(a, b)| [a, b].concat()).take(count).collect()
+}
+
+#[test]
+fn probit_follows_drift_when_labels_come_in_runs() {
+    for (seed, size) in [(0, 0.25), (1, 0.5), (2, 1.0), (3, 0.5), (4, 1.0)] {
+        let mut random = Random::new(seed);
+        let old: Vec<f32> = (0..16).map(|_| size * random.normal()).collect();
+        let new: Vec<f32> =
+            old.iter().zip([1.0, -1.0].repeat(8)).map(|(weight, sign)| weight * sign).collect();
+        let mut learner = learner(&random.probit(&old, 4000), "--model probit");
+        let test = random.probit(&old, 20_000);
+        let fitted = after(&mut learner, &vec![], &test);
+        let lost =
+            fitted - after(&mut learner, &in_runs(random.probit(&old, 110_000), 100_000), &test);
+        let test = random.probit(&new, 20_000);
+        let best = accuracy(&test, |x| dot(x, &new) > 0.0);
+        let gap = best - after(&mut learner, &in_runs(random.probit(&new, 2000), 1000), &test);
+        assert!(lost < 0.015 && gap < 0.02, "seed {seed}: lost {lost}, gap {gap}");
+    }
+}
+
+#[test]
+fn winnow_follows_drift_when_labels_come_in_runs() {
+    for (seed, share) in (0..).zip([0.1, 0.16, 0.16, 0.25, 0.05]) {
+        let mut random = Random::new(seed);
+        let mut rows = |first: usize, count, noise| {
+            random.bits((64, share), count, noise, |x| x[first..first + 4].contains(&1.0))
+        };
+        let mut learner = learner(&rows(0, 3000, 0.02), "--model winnow");
+        let test = rows(0, 10_000, 0.0);
+        let fitted = after(&mut learner, &vec![], &test);
+        let lost = fitted - after(&mut learner, &in_runs(rows(0, 300_000, 0.02), 100_000), &test);
+        let relearned =
+            after(&mut learner, &in_runs(rows(40, 4000, 0.02), 1000), &rows(40, 10_000, 0.0));
+        assert!(lost < 0.015 && relearned >= 0.98, "seed {seed}: lost {lost}, {relearned}");
+    }
+}
+
+#[test]
+fn a_long_stream_of_one_class_leaves_the_other_known() {
+    let weights = [1.5, -1.0, 0.7, 0.0];
+    for (seed, kind) in (0..).zip(["probit", "winnow"].repeat(2)) {
+        let mut random = Random::new(seed);
+        let (train, test) = (random.probit(&weights, 3000), random.probit(&weights, 10_000));
+        let stream = random.probit(&weights, 10_000);
+        let class = |rows: &Rows, label| {
+            rows.iter().filter(|row| row.1 == label).cloned().collect::<Rows>()
+        };
+        let (mut learner, label) = (learner(&train, &format!("--model {kind}")), seed < 2);
+        let fitted = after(&mut learner, &vec![], &class(&test, !label));
+        let learned = after(&mut learner, &class(&stream, label), &class(&test, !label));
+        assert!(fitted - learned < 0.03, "{kind}: {fitted} to {learned}");
+    }
 }

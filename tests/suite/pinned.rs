@@ -34,7 +34,7 @@ fn exported_sources_are_the_pinned_ones() {
 
 #[test]
 fn a_fit_gives_the_pinned_fingerprint() {
-    for (rows, fingerprint) in [("mixed", 0x9b58_a360_u32), ("bits", 0x5330_12c3)] {
+    for (rows, fingerprint) in [("mixed", 0xf3b0_90a5_u32), ("bits", 0xb4e3_d3d5)] {
         let model = Folder::new().fit(&format!("@tests/frozen/{rows}.csv --classic"));
         assert_eq!(number(&model["fingerprint"]), f64::from(fingerprint), "{rows}");
     }
@@ -44,12 +44,13 @@ fn a_fit_gives_the_pinned_fingerprint() {
 fn learning_gives_the_pinned_bytes() {
     let folder = Folder::new();
     for (name, rows, expected) in [
-        ("probit-learnable", "mixed", 0x129a_0f5d),
-        ("winnow-learnable", "mixed", 0xe3ac_d3f1),
-        ("bits-learned", "bits", 0x9290_55ea),
+        ("probit-learnable", "mixed", 0x2b00_072c),
+        ("winnow-learnable", "mixed", 0x10ab_e74b),
+        ("bits-learned", "bits", 0x3fd1_37f6),
     ] {
         folder.ok(&format!("learn @tests/frozen/{name}.bin @tests/frozen/{rows}.csv --out l.bin"));
-        let file = folder.read("l.bin");
+        folder.ok("export l.bin --bin bare.bin");
+        let file = folder.read("bare.bin");
         assert_eq!(u32::from_le_bytes(*file.last_chunk().unwrap()), expected, "{name}");
     }
 }

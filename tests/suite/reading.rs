@@ -165,7 +165,7 @@ fn bad_files_get_the_place_and_a_remedy() {
             &["line 9", "temp °C", "\"ERR\"", "--categorical"],
         ),
         (edit("2024-01-07,1,2,\"run,true,no"), "", &["line 9", "never closed"]),
-        (edit("2024-01-07,1,2,run,true,maybe"), "", &["more than two", "\"maybe\""]),
+        (clean.clone().into(), "--target load", &["\"load\"", "measurement"]),
         (clean.clone().into(), "--target lable", &["did you mean \"label\""]),
         (clean.replace("label", "fault").into(), "", &["\"door\", \"fault\"", "--target"]),
         (Vec::new(), "", &["empty"]),

@@ -35,7 +35,9 @@ impl Folder {
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), bytes).unwrap();
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -95,6 +97,7 @@ impl Folder {
         lines
             .lines()
             .skip(1)
+            .filter(|line| *line != ",,")
             .map(|line| line.rsplit(',').next().unwrap().parse().unwrap())
             .collect()
     }
@@ -131,6 +134,23 @@ impl Random {
             (x, label)
         };
         (0..rows).map(row).collect()
+    }
+
+    /// Runs of 40 like rows, whose first reading is `shift` higher in a positive run.
+    pub fn runs(&mut self, runs: usize, shift: f32) -> Rows {
+        let mut rows = Rows::new();
+        for _ in 0..runs {
+            let (mut centre, label) = ([(); 4].map(|()| self.normal()), self.chance(0.5));
+            centre[0] += if label { shift } else { 0.0 };
+            rows.extend((0..40).map(|_| (centre.map(|x| x + 0.1 * self.normal()).into(), label)));
+        }
+        rows
+    }
+
+    /// Rows of `columns` normal readings, labelled by `truth`.
+    pub fn ruled(&mut self, columns: usize, rows: usize, truth: impl Fn(&[f32]) -> bool) -> Rows {
+        let labelled = |(x, _): (Vec<f32>, bool)| (x.clone(), truth(&x));
+        self.probit(&vec![0.0; columns], rows).into_iter().map(labelled).collect()
     }
 
     /// Rows of bits, labelled by `truth` and then flipped with chance `noise`.

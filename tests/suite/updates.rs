@@ -50,6 +50,43 @@ fn like_keeps_the_inputs_when_new_rows_lack_a_level() {
     assert_eq!(folder.json("fit new.csv --like m.bin --out n.bin")["fingerprint"], old);
 }
 
+#[test]
+fn a_model_of_another_job_or_polarity_is_refused() {
+    let accepts =
+        |old: &[u8], new: &[u8]| Model::accept(new, Model::load(old).unwrap().fingerprint).err();
+    let old = fitted(&pump(0), "");
+    assert_eq!(accepts(&old, &fitted(&pump(0), "--positive 0")), Some(LoadError::WrongInputs));
+    let folder = Folder::with(pump(0).replace("fault", "leak"));
+    folder.fit("d.csv --target leak");
+    assert_eq!(accepts(&old, &folder.bare()), Some(LoadError::WrongInputs));
+    folder.write("new.csv", pump(0));
+    folder.refuses("fit new.csv --like m.bin --target fault --out n.bin", &["--like", "\"leak\""]);
+    folder.refuses("fit d.csv --like m.bin --positive 0 --out n.bin", &["--like", "classes"]);
+}
+
+#[test]
+fn like_keeps_the_promise() {
+    let folder = Folder::with(text("data/pump.csv"));
+    let promise = folder.fit("d.csv --target fault --false-alarm 0.02")["promise"].take();
+    assert!(promise.is_string());
+    assert_eq!(folder.json("fit d.csv --like m.bin --out n.bin")["promise"], promise);
+}
+
+#[test]
+fn an_update_for_released_firmware_has_its_fingerprint_and_no_new_stage() {
+    let rows = text("tests/frozen/mixed.csv");
+    let (header, body) = rows.split_once('\n').unwrap();
+    let first_cell = body.split(',').next().unwrap();
+    let folder = Folder::with(format!("{header}\n{}", body.replacen(first_cell, "-999", 1)));
+    let old = folder.json("inspect @tests/frozen/probit-rules.bin")["fingerprint"].take();
+    let new = folder.fit("d.csv --like @tests/frozen/probit-rules.bin --missing -999");
+    assert_eq!(new["fingerprint"], old);
+    let update = folder.bare();
+    let sections = format::Sections::find(&update, None).unwrap();
+    assert!(sections.is_plain());
+    assert_eq!(sections.head.digest, Model::load(&update).unwrap().digest_with_phi());
+}
+
 /// NOR flash whose power fails after so many more bytes have changed.
 #[derive(Clone)]
 struct Flash {

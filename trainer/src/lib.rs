@@ -14,6 +14,7 @@ mod output;
 pub mod pipeline;
 mod progress;
 pub mod read;
+pub mod recording;
 mod report;
 pub mod schema;
 pub mod summary;

@@ -80,3 +80,30 @@ pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>, most: usize) -> 
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
+
+/// `text` in quotes, as one cell of a CSV file.
+pub fn csv_cell(text: &str) -> String {
+    let mut writer =
+        csv_core::WriterBuilder::new().quote_style(csv_core::QuoteStyle::Always).build();
+    let mut cell = vec![0; 2 * text.len() + 2];
+    let (_, _, length) = writer.field(text.as_bytes(), &mut cell);
+    let (_, closing) = writer.finish(&mut cell[length..]);
+    String::from_utf8_lossy(&cell[..length + closing]).into()
+}
+
+/// `value` to two significant digits, and no less than it.
+pub fn rounded_up(value: f64) -> f64 {
+    let step = 10f64.powi(value.log10().floor() as i32 - 1);
+    number((value / step).ceil() * step, 2).parse().unwrap_or(value)
+}
+
+/// A time, in the unit that suits it.
+pub fn duration(seconds: f64) -> String {
+    let (unit, name) = match seconds {
+        ..1.0 => (1e-3, "ms"),
+        ..120.0 => (1.0, "s"),
+        ..7200.0 => (60.0, "minutes"),
+        _ => (3600.0, "hours"),
+    };
+    format!("{} {name}", number(seconds / unit, 3))
+}

@@ -4,6 +4,28 @@ use core::ops::Range;
 
 use super::{Head, Kind, body, file, first_section, span_of, tag};
 use crate::LoadError;
+use crate::sealed::Sealed;
+
+/// A part of a model, or a whole one, that is read from a file.
+pub trait Stage<'a>: Sealed + Sized {
+    /// A bit for each required tag that it reads.
+    const TAGS: u32;
+
+    /// Reads and checks its own sections.
+    ///
+    /// # Errors
+    /// They are absent, or impossible.
+    fn read(sections: &Sections<'a>) -> Result<Self, LoadError>;
+
+    /// A checksum of its answers to probes. A model's is the exclusive or of its stages'.
+    fn digest(&self) -> u32;
+
+    /// Whether it passes the self-test of a float model that has only tags 0 to 8.
+    #[doc(hidden)]
+    fn passes_as_released(&self, _: &Sections) -> bool {
+        false
+    }
+}
 
 /// One model's sections, in a file whose checksum holds.
 #[derive(Debug, Clone)]
@@ -51,6 +73,39 @@ impl<'a> Sections<'a> {
         let (head, rest) = found.ok_or(LoadError::NoSuchModel)?;
         let head = Head::parse(head).ok_or(LoadError::Malformed)?;
         Ok(Self { file, head, rest, required })
+    }
+
+    /// Reads the model as an `M`, which must leave no required section unread.
+    ///
+    /// # Errors
+    /// [`LoadError::WrongType`], or as [`Stage::read`].
+    #[inline(always)]
+    pub fn load<M: Stage<'a>>(&self) -> Result<M, LoadError> {
+        if self.required & !M::TAGS != 0 {
+            return Err(LoadError::WrongType);
+        }
+        M::read(self)
+    }
+
+    /// As [`Sections::load`], with the checks that an update needs.
+    ///
+    /// # Errors
+    /// Also [`LoadError::WrongInputs`] and [`LoadError::SelfTest`].
+    #[inline(always)]
+    pub fn accept<M: Stage<'a>>(&self, fingerprint: u32) -> Result<M, LoadError> {
+        let model: M = self.load()?;
+        if self.head.fingerprint != fingerprint {
+            return Err(LoadError::WrongInputs);
+        }
+        let own = self.payload(tag::SELF_TEST).try_into().map(u32::from_le_bytes);
+        let passes = model.digest() == own.unwrap_or(self.head.digest)
+            || self.is_plain() && model.passes_as_released(self);
+        if passes { Ok(model) } else { Err(LoadError::SelfTest) }
+    }
+
+    /// Whether the model has no required section beyond tags 0 to 8, so that any release runs it.
+    pub fn is_plain(&self) -> bool {
+        self.required >> tag::WIDE_WEIGHTS <= 1
     }
 
     /// Whether the model has the required section `tag`.

@@ -14,7 +14,7 @@ mod record;
 use core::ops::Range;
 
 pub use head::{Head, Kind};
-pub use loader::Sections;
+pub use loader::{Sections, Stage};
 pub use record::{Record, entries, table};
 pub(crate) use record::{put, record, take};
 
@@ -52,14 +52,20 @@ pub mod tag {
     pub const NARROW_WEIGHTS: u8 = 7;
     /// Weights as `i32`.
     pub const WIDE_WEIGHTS: u8 = 8;
+    /// What is done to wild readings.
+    pub const LIMITS: u8 = 9;
     /// The highest required tag that this release knows.
-    pub const LAST_REQUIRED: u8 = WIDE_WEIGHTS;
+    pub const LAST_REQUIRED: u8 = LIMITS;
     /// A reader may pass over an unknown section whose tag is at least this.
     pub const SKIPPABLE: u8 = 128;
     /// The state that learning needs.
     pub const LEARNING: u8 = 128;
     /// Names and labels, which only the host reads.
     pub const NAMES: u8 = 129;
+    /// A digest that owes nothing to libm, where the head's does.
+    pub const SELF_TEST: u8 = 130;
+    /// The state that keeps learning from forgetting a class.
+    pub const BALANCE: u8 = 131;
 }
 
 // Loading is rare, so a device goes a byte at a time, with no table, to save flash.

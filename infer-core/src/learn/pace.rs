@@ -1,11 +1,11 @@
-//! When Winnow takes a step, and which bits move in it.
+//! When a model takes a step, and which of Winnow's bits move in it.
 
 use crate::format::record;
 use crate::self_test::noise;
 
 record! {
-    /// A rung is too coarse to refine a fitted model, so Winnow holds still until its mistakes
-    /// are commoner than validation found. The test is Page's cumulative sum.
+    /// Steps on the device are too coarse to refine a fitted model, so it holds still until its
+    /// mistakes are commoner than validation found. The test is Page's cumulative sum.
     pub struct Pace {
         /// The evidence that the model has gone stale, up to twice [`Pace::STALE`].
         pub doubt: u32,
@@ -38,6 +38,23 @@ impl Pace {
         (1 << self.stride_bits.min(16)) - 1
     }
 
+    #[inline(always)]
+    pub(super) fn is_stale(&self) -> bool {
+        self.doubt > Self::STALE
+    }
+
+    /// Whether a row with this integer sum could raise the doubt or call for a step.
+    #[inline(always)]
+    pub(super) fn heeds(&self, sum: i32, label: bool) -> bool {
+        (sum > 0) != label || self.calls_for_step(sum, label)
+    }
+
+    #[inline(always)]
+    fn calls_for_step(&self, sum: i32, label: bool) -> bool {
+        let lead = if label { sum } else { sum.wrapping_neg() };
+        self.is_stale() && lead <= self.margin
+    }
+
     /// Takes note of a row with this integer sum, and returns whether it calls for a step.
     #[inline(always)]
     pub(super) fn judge(&mut self, sum: i32, label: bool) -> bool {
@@ -46,8 +63,7 @@ impl Pace {
         } else {
             self.doubt.saturating_add(self.rise).min(2 * Self::STALE)
         };
-        let lead = if label { sum } else { sum.wrapping_neg() };
-        self.doubt > Self::STALE && lead <= self.margin
+        self.calls_for_step(sum, label)
     }
 }
 

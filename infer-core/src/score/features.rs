@@ -26,7 +26,7 @@ impl<S: Storage> Features<'_, S> {
     #[inline(always)]
     pub(crate) fn check<R: Row + ?Sized>(&self, row: &R) -> Result<(), InputError> {
         walk::<S, _>(
-            if R::NEEDS_CHECK { self.inputs } else { 0 },
+            if row.needs_check() { self.inputs } else { 0 },
             true,
             #[inline(always)]
             |input| {

@@ -154,6 +154,12 @@ impl FixedVerdict {
         self.positive
     }
 
+    /// 1 for the positive class, and 0 for the negative.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.positive as usize
+    }
+
     /// Probit's z or Winnow's sum, rounded to the nearest `f32`.
     #[inline]
     pub const fn score(self) -> f32 {
@@ -182,6 +188,11 @@ impl Outcome for FixedVerdict {
     #[inline]
     fn score(self) -> f32 {
         self.score()
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.index()
     }
 }
 
@@ -250,6 +261,10 @@ impl Arithmetic for Fixed {
 
     fn contribution(term: FixedTerm, reading: f32) -> f32 {
         soft::to_f32(term.apply(reading).unwrap_or(0), Self::SHIFT.into())
+    }
+
+    fn steady_part(verdict: FixedVerdict) -> f32 {
+        verdict.probability()
     }
 
     fn probe(term: FixedTerm, noise: i16) -> f32 {

@@ -43,6 +43,12 @@ impl Verdict {
         self.positive
     }
 
+    /// 1 for the positive class, and 0 for the negative.
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.positive as usize
+    }
+
     /// Probit's z, or Winnow's sum. Always finite.
     #[inline]
     pub const fn score(self) -> f32 {
@@ -71,6 +77,11 @@ impl Outcome for Verdict {
     #[inline]
     fn score(self) -> f32 {
         self.score()
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.index()
     }
 }
 
@@ -144,6 +155,10 @@ impl Arithmetic for Float {
 
     fn contribution(term: Term, reading: f32) -> f32 {
         if soft::is_nan(reading) { 0.0 } else { term.apply(reading) }
+    }
+
+    fn steady_part(verdict: Verdict) -> f32 {
+        verdict.z
     }
 
     fn probe(term: Term, noise: i16) -> f32 {

@@ -1,6 +1,6 @@
 //! Checks a [`Scorer`]'s sections once, so that what comes back can be read in place.
 
-use crate::format::{self, Head, Kind, Record, Sections, entries, table, tag};
+use crate::format::{self, Head, Kind, Record, Sections, Stage, entries, table, tag};
 use crate::storage::{Encoded, keep_rolled};
 use crate::{Arithmetic, Features, Link, LoadError, Rule, Scorer, Weights, soft};
 
@@ -77,25 +77,11 @@ impl<'a, A: Arithmetic> Scorer<'a, A, Encoded> {
         })
     }
 
-    /// The model in these sections, with every index and weight checked.
+    /// As [`Model::load`](crate::Model::load), in less flash, but only for a model with no
+    /// limits and no ramps.
     ///
     /// # Errors
-    /// [`LoadError::WrongArithmetic`] or [`LoadError::Malformed`].
-    #[inline(always)]
-    pub fn read(sections: &Sections<'a>) -> Result<Self, LoadError> {
-        let head = &sections.head;
-        if head.fixed != A::FIXED {
-            return Err(LoadError::WrongArithmetic);
-        }
-        let model = Self::view(head, |tag| sections.payload(tag));
-        model.filter(|model| model.is_sound(head)).ok_or(LoadError::Malformed)
-    }
-
-    /// Borrows the primary model of the file that starts `bytes`, at any alignment. Padding may
-    /// follow it.
-    ///
-    /// # Errors
-    /// The bytes are not a whole, undamaged model in this loader's arithmetic.
+    /// Also [`LoadError::WrongType`] for a model with either.
     pub fn load(bytes: &'a [u8]) -> Result<Self, LoadError> {
         Self::load_kind(bytes, None)
     }
@@ -105,26 +91,15 @@ impl<'a, A: Arithmetic> Scorer<'a, A, Encoded> {
     /// # Errors
     /// Also [`LoadError::NoSuchModel`].
     pub fn load_kind(bytes: &'a [u8], kind: Option<Kind>) -> Result<Self, LoadError> {
-        Self::read(&Sections::find(bytes, kind)?)
+        Sections::find(bytes, kind)?.load()
     }
 
-    /// Loads a model that arrived in the field. It must take the inputs that this firmware
-    /// supplies, and give the trainer's answers on this device.
-    ///
-    /// This finds accidents, not forgeries: check a signature first if the sender is not trusted.
+    /// The same for [`Model::accept`](crate::Model::accept).
     ///
     /// # Errors
     /// As [`Scorer::load`], and [`LoadError::WrongInputs`] or [`LoadError::SelfTest`].
     pub fn accept(bytes: &'a [u8], fingerprint: u32) -> Result<Self, LoadError> {
-        let sections = Sections::find(bytes, None)?;
-        let model = Self::read(&sections)?;
-        if model.fingerprint != fingerprint {
-            Err(LoadError::WrongInputs)
-        } else if model.digest() != sections.head.digest {
-            Err(LoadError::SelfTest)
-        } else {
-            Ok(model)
-        }
+        Sections::find(bytes, None)?.accept(fingerprint)
     }
 
     fn is_sound(&self, head: &Head) -> bool {
@@ -140,5 +115,27 @@ impl<'a, A: Arithmetic> Scorer<'a, A, Encoded> {
             && (!is_winnow || self.terms.is_empty())
             && lists_inputs(self.term_inputs, self.terms.len(), self.features.inputs)
             && entries(self.terms).all(A::is_valid)
+    }
+}
+
+impl<'a, A: Arithmetic> Stage<'a> for Scorer<'a, A, Encoded> {
+    const TAGS: u32 = (2 << tag::WIDE_WEIGHTS) - 1;
+
+    #[inline(always)]
+    fn read(sections: &Sections<'a>) -> Result<Self, LoadError> {
+        let head = &sections.head;
+        if head.fixed != A::FIXED {
+            return Err(LoadError::WrongArithmetic);
+        }
+        let model = Self::view(head, |tag| sections.payload(tag));
+        model.filter(|model| model.is_sound(head)).ok_or(LoadError::Malformed)
+    }
+
+    fn digest(&self) -> u32 {
+        self.digest()
+    }
+
+    fn passes_as_released(&self, sections: &Sections) -> bool {
+        self.passes_with_phi(sections)
     }
 }

@@ -9,17 +9,15 @@ pub(crate) mod rule;
 pub(crate) mod winnow;
 
 use features::input_of;
+use heapless::Vec;
 
 use crate::format::{Head, Record};
 use crate::sealed::Sealed;
-use crate::storage::{Encoded, Native, Storage, Weight};
-use crate::{Features, Fixed, Float, InputError, Link, Packed, Row};
-
-/// A float model borrowed from a `model.bin`. Start with [`Model::load`].
-pub type Model<'a> = Scorer<'a, Float, Encoded>;
-
-/// A model fitted with `--arithmetic fixed`. It links no floating-point code.
-pub type FixedModel<'a> = Scorer<'a, Fixed, Encoded>;
+use crate::storage::{Native, Storage, Weight};
+use crate::{
+    Classifier, Features, Fixed, Float, InputError, Link, Outcome, Packed, Reason, Row, reasons,
+    soft,
+};
 
 /// A model as constants, which `trainer export --rust` writes. See [`Native`] for `UNROLL`.
 pub type Baked<A, const UNROLL: usize> = Scorer<'static, A, Native<UNROLL>>;
@@ -30,7 +28,7 @@ pub type Baked<A, const UNROLL: usize> = Scorer<'static, A, Native<UNROLL>>;
 pub struct Scorer<'a, A: Arithmetic, S: Storage> {
     /// The bias, the threshold and the way to a probability.
     pub head: A::Head,
-    /// Covers the inputs' names, order, kinds and category codes.
+    /// Covers what firmware relies on: the inputs, the label and its classes.
     pub fingerprint: u32,
     /// The dense block.
     pub terms: &'a [S::Of<A::Term>],
@@ -63,14 +61,6 @@ impl<S: Storage> Weights<'_, S> {
     }
 }
 
-/// What a verdict says, in either arithmetic.
-pub trait Outcome: Copy {
-    /// The class, the score and the probability.
-    fn parts(self) -> (bool, f32, f32);
-    /// The score alone, which is cheaper.
-    fn score(self) -> f32;
-}
-
 /// What a model computes in: [`Float`] or [`Fixed`].
 pub trait Arithmetic: Sealed + Sized {
     /// The bias, the threshold and the way to a probability.
@@ -89,6 +79,9 @@ pub trait Arithmetic: Sealed + Sized {
     /// What a term adds to the score; 0 for a missing reading.
     #[doc(hidden)]
     fn contribution(term: Self::Term, reading: f32) -> f32;
+    /// A part of a verdict, beside its class and score, that is the same with any libm.
+    #[doc(hidden)]
+    fn steady_part(verdict: Self::Verdict) -> f32;
     /// A reading that moves the score by about `noise / 2^15`.
     #[doc(hidden)]
     fn probe(term: Self::Term, noise: i16) -> f32;
@@ -103,13 +96,10 @@ impl Sealed for Float {}
 impl Sealed for Fixed {}
 
 impl<A: Arithmetic, S: Storage> Scorer<'_, A, S> {
-    /// Classifies raw readings, in the order that `trainer inspect` shows. A category is its
-    /// level's index, and any other number counts as none of the levels. A bit is 0 or 1, and
-    /// a missing reading is NaN.
+    /// As [`Limited::predict`](crate::Limited::predict).
     ///
     /// # Errors
-    /// The wrong number of readings, an infinite one, NaN for an input that was never missing
-    /// in training, or a reading so large that the arithmetic would overflow.
+    /// The same.
     #[inline(always)]
     pub fn predict(&self, readings: &[f32]) -> Result<A::Verdict, InputError> {
         self.predict_row(readings)
@@ -132,6 +122,26 @@ impl<A: Arithmetic, S: Storage> Scorer<'_, A, S> {
     pub fn predict_row<R: Row + ?Sized>(&self, row: &R) -> Result<A::Verdict, InputError> {
         row.fits(self.features.inputs, self.features.binary)?;
         A::verdict(self, row)
+    }
+
+    /// Up to `K` terms that move the score most, either way, largest first.
+    ///
+    /// # Errors
+    /// As [`Scorer::predict`].
+    pub fn reasons<const K: usize>(&self, readings: &[f32]) -> Result<Vec<Reason, K>, InputError> {
+        self.reasons_row(readings)
+    }
+
+    /// [`Scorer::reasons`] for any form of [`Row`].
+    ///
+    /// # Errors
+    /// As [`Scorer::predict`].
+    #[inline(always)]
+    pub fn reasons_row<const K: usize>(
+        &self,
+        row: &(impl Row + ?Sized),
+    ) -> Result<Vec<Reason, K>, InputError> {
+        reasons::largest(self, row)
     }
 
     /// The input that dense term `index` reads.
@@ -176,6 +186,35 @@ impl<A: Arithmetic, S: Storage> Scorer<'_, A, S> {
             |bit| sum = sum.wrapping_add(S::weight::<W>(weights, bit)),
         );
         sum
+    }
+}
+
+impl<A: Arithmetic, S: Storage> Sealed for Scorer<'_, A, S> {}
+
+impl<A: Arithmetic, S: Storage> Classifier for Scorer<'_, A, S> {
+    type Verdict = A::Verdict;
+
+    #[inline(always)]
+    fn classify<R: Row + ?Sized>(&self, row: &R) -> Result<A::Verdict, InputError> {
+        self.predict_row(row)
+    }
+
+    #[inline(always)]
+    fn explain<R: Row + ?Sized>(
+        &self,
+        row: &R,
+        offer: &mut dyn FnMut(Reason),
+    ) -> Result<(), InputError> {
+        self.predict_row(row)?;
+        for (index, term) in self.terms.iter().enumerate() {
+            let input = self.term_input(index);
+            offer(Reason::new(index, input, A::contribution(S::read(term), row.reading(input))));
+        }
+        self.features.each_active(row, |bit| {
+            let weight = soft::to_f32(self.weights.get(bit), self.shift.into());
+            offer(Reason::new(self.terms.len() + bit, self.features.input(bit), weight));
+        });
+        Ok(())
     }
 }
 

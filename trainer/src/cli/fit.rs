@@ -2,100 +2,128 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use clap::CommandFactory;
 use infer_core::format::Kind;
 
-use super::args::{Arithmetic, Cli, Fit, Rules};
-use crate::dataset::Intake;
-use crate::fit::{Options, Penalty, Promise};
-use crate::model::Saved;
-use crate::pipeline::{self, Run, builtin};
-use crate::read::Reader;
+use super::args::Cli;
+use super::fit_args::{Columns, Fit, Fitting, Threshold};
+use super::values::{Arithmetic, Switch};
+use crate::fit::{Options, Penalty, Stages};
+use crate::model::{Promise, Saved};
+use crate::pipeline::{self, Request, Run, builtin};
+use crate::recording::{Files, Intake};
+use crate::schema::Choices;
 use crate::{output, progress, text};
 
+fn conflict(message: &str) -> anyhow::Error {
+    Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).into()
+}
+
 fn options(args: &Fit, earlier: Option<&Saved>) -> Result<Options> {
-    let mut kind = args.model.map(Kind::from);
-    let fixed = args.arithmetic.map_or(earlier.is_some_and(|saved| saved.model.fixed), |chosen| {
-        chosen == Arithmetic::Fixed
-    });
-    let learnable = args.learnable
-        || !args.classic && earlier.is_some_and(|model| model.rows_learned().is_some());
+    let Fitting { model, rules, penalty, classic, epochs, alpha } = args.fitting;
+    let Threshold { false_alarm, min_recall, probability } = args.threshold;
+    let fixed = match args.device.arithmetic {
+        Some(chosen) => chosen == Arithmetic::Fixed,
+        None => earlier.is_some_and(|saved| saved.model.fixed),
+    };
+    let was_learnable = earlier.is_some_and(|saved| saved.rows_learned().is_some());
+    let learnable = args.device.learnable || was_learnable && !classic;
+    let mut kind = model.map(Kind::from);
     if learnable && fixed {
-        if kind == Some(Kind::Probit) {
-            let message =
-                "a fixed-point probit cannot learn; use --arithmetic float or --model winnow";
-            return Err(Cli::command()
-                .error(clap::error::ErrorKind::ArgumentConflict, message)
-                .into());
-        }
-        if kind.replace(Kind::Winnow).is_none() {
-            progress::note("note: a fixed-point probit cannot learn, so only Winnow is fitted");
+        match kind.replace(Kind::Winnow) {
+            Some(Kind::Probit) => {
+                return Err(conflict(
+                    "a fixed-point probit cannot learn; use --arithmetic float or --model winnow",
+                ));
+            }
+            Some(Kind::Winnow) => {}
+            None => {
+                progress::note("note: a fixed-point probit cannot learn, so only Winnow is fitted")
+            }
         }
     }
     Ok(Options {
         kind,
-        classic: args.classic,
-        epochs: args.epochs.map(|epochs| epochs as usize),
-        alpha: args.alpha,
-        penalty: args.penalty,
-        rules: args.rules == Rules::Auto && args.penalty != Penalty::None,
-        max_bytes: args.max_bytes,
-        promise: args.false_alarm.map(Promise::FalseAlarm).or(args.min_recall.map(Promise::Recall)),
+        classic,
+        epochs: epochs.map(|epochs| epochs as usize),
+        alpha,
+        penalty,
+        rules: rules == Switch::Auto && penalty != Penalty::None,
+        stages: Stages { limits: true, ramps: false },
+        missing_codes: args.reading.hints().missing_codes(),
+        max_bytes: args.device.max_bytes,
+        promise: false_alarm.map(Promise::FalseAlarm).or(min_recall.map(Promise::Recall)),
+        threshold: probability,
         fixed,
         learnable,
-        seed: args.seed,
+        seed: args.testing.seed,
+        ..Options::default()
     })
 }
 
-pub fn run(args: &Fit) -> Result<()> {
-    let earlier = args.like.as_ref().map(|path| Saved::open(path, None)).transpose()?;
-    let options = options(args, earlier.as_ref())?;
-    let inputs: Vec<&Path> =
-        [&args.data, &args.test].into_iter().filter_map(Option::as_deref).collect();
-    output::check(
-        &[Some(&*args.out), args.shown.report.as_deref()].into_iter().flatten().collect::<Vec<_>>(),
-        &inputs,
-    )?;
-    let mut intake = Intake {
-        choices: args.columns.clone().into(),
-        inputs: None,
-        holdout: args.holdout,
+fn intake(args: &Fit) -> Intake {
+    let Columns { target, classes_from, positive, features, ignore, categorical } = &args.columns;
+    Intake {
+        choices: Choices {
+            target: target.clone(),
+            positive: positive.clone(),
+            unlabelled: args.reading.unlabelled.clone(),
+            anomaly: false,
+            normal: None,
+            features: features.clone(),
+            ignore: ignore.clone(),
+            categorical: categorical.clone(),
+            group: args.testing.group.clone(),
+        },
+        like: None,
+        classes_from: *classes_from,
+        group_pattern: args.testing.group_pattern.clone(),
+        rate: args.rate,
+        holdout: args.testing.holdout,
         dates: args.dates,
         memory: args.memory.saturating_mul(1 << 20),
-        seed: args.seed,
-    };
-    if let Some((path, earlier)) = args.like.as_ref().zip(earlier) {
-        ensure!(
-            earlier.named,
-            "{} has no names; give --like the file that `fit` wrote",
-            path.display()
-        );
-        let label = &earlier.schema().target;
-        intake.choices.target.get_or_insert(label.column.clone());
-        intake.choices.positive.get_or_insert(label.classes[1].clone());
-        intake.inputs = Some(earlier.schema().inputs.clone());
+        seed: args.testing.seed,
     }
-    let runs = match &args.data {
-        None => builtin::runs(&intake, &options)?,
-        Some(path) => {
-            let hints = args.reading.hints(intake.choices.target.clone());
-            let test = args.test.as_ref().map(|path| Reader::open(path, &hints)).transpose()?;
-            let run = Run::new(Reader::open(path, &hints)?, test, &intake, &options)?;
-            if !run.giveaways.is_empty() {
-                progress::note(format_args!(
-                    "warning: {} alone predicts the label perfectly; if the device cannot know it in advance, leave it out with --ignore",
-                    text::listed(run.giveaways.iter().map(|name| text::quoted(name)), 5)
-                ));
-            }
+}
+
+fn request(args: &Fit) -> Result<Request> {
+    let like = args.device.like.as_ref();
+    let earlier = like.map(|path| Saved::open(path, None)).transpose()?;
+    let mut hints = args.reading.hints();
+    hints.names.extend(args.columns.target.clone());
+    let options = options(args, earlier.as_ref())?;
+    let request = Request { hints, intake: intake(args), options, fingerprint: None };
+    match like.zip(earlier) {
+        Some((path, earlier)) => request.like(&earlier).with_context(|| path.display().to_string()),
+        None => Ok(request),
+    }
+}
+
+pub fn run(args: &Fit) -> Result<()> {
+    let request = request(args)?;
+    let find =
+        |paths: &[_]| (!paths.is_empty()).then(|| Files::find(paths, &request.hints)).transpose();
+    let (files, test) = (find(&args.data)?, find(&args.testing.test)?);
+    let data = files.iter().chain(&test).flat_map(Files::paths);
+    let inputs: Vec<&Path> = data.chain(args.device.like.as_deref()).collect();
+    let outputs: Vec<&Path> =
+        [&args.out].into_iter().chain(&args.shown.report).map(AsRef::as_ref).collect();
+    output::check(&outputs, &inputs, args.shown.overwrite.force)?;
+
+    let runs = match &files {
+        None => builtin::runs(&request)?,
+        Some(files) => {
+            let run = Run::new(files, test, &request)?;
+            run.warnings()
+                .iter()
+                .for_each(|warning| progress::note(format_args!("warning: {warning}")));
             vec![run]
         }
     };
-
-    let form = if args.like.is_some() { "--bin update.bin" } else { "--rust model.rs" };
+    let form = if args.device.like.is_some() { "--bin update.bin" } else { "--rust model.rs" };
     let next = format!("trainer export {} {form}", text::shell_word(&args.out.to_string_lossy()));
     pipeline::assemble(runs, |file, summary| {
-        output::write(&args.out, file)?;
-        super::show(summary, &args.shown, &args.out, Some(&next))
+        super::deliver(summary, &args.shown, &args.out, Some(file), Some(&next))
     })
 }

@@ -3,11 +3,12 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::Result;
-use csv_core::WriterBuilder;
+use infer_core::InputError;
 
 use super::args::Job;
 use crate::evaluate::Rows;
-use crate::model::describe;
+use crate::model::describe::{self, Described};
+use crate::model::{Device, Readings, Saved};
 use crate::{progress, text};
 
 /// `text` as a CSV cell that a spreadsheet will not take for a formula.
@@ -16,63 +17,84 @@ fn cell(text: &str) -> String {
         text.starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite);
     let text = format!("{}{text}", if is_formula { "'" } else { "" });
     // Quoting for either separator keeps it one cell in any spreadsheet.
-    let mut writer =
-        WriterBuilder::new().delimiter(if text.contains(';') { b';' } else { b',' }).build();
-    let mut quoted = vec![0; 2 * text.len() + 2];
-    let (_, _, length) = writer.field(text.as_bytes(), &mut quoted);
-    let closing = if length == 0 { 0 } else { writer.finish(&mut quoted[length..]).1 };
-    String::from_utf8_lossy(&quoted[..length + closing]).into()
+    if text.contains([',', ';', '"', '\n', '\r']) { text::csv_cell(&text) } else { text }
+}
+
+/// Spells a model's answers.
+struct Printer<'a> {
+    device: Device<'a>,
+    classes: Vec<String>,
+    /// With `--explain`.
+    terms: Option<Vec<Described<'a>>>,
+    header: String,
+    /// The line of a row that has no answer.
+    empty: String,
+}
+
+impl<'a> Printer<'a> {
+    fn new(saved: &'a Saved, explain: bool) -> Self {
+        let mut columns = vec!["class", "score", "probability"];
+        columns.extend(explain.then_some("reasons"));
+        Self {
+            device: saved.device(),
+            classes: saved.schema().target.classes.iter().map(|class| cell(class)).collect(),
+            terms: explain.then(|| describe::terms(saved)),
+            header: columns.join(",") + "\n",
+            empty: ",".repeat(columns.len() - 1) + "\n",
+        }
+    }
+
+    fn line(&self, readings: Readings, out: &mut String) -> Result<(), InputError> {
+        let answer = self.device.predict(readings)?;
+        *out += &self.classes[usize::from(answer.class)];
+        for number in [Some(answer.score), answer.probability] {
+            out.push(',');
+            number.into_iter().for_each(|number| text::push_exact(out, number));
+        }
+        if let Some(terms) = &self.terms {
+            let spell = |reason: infer_core::Reason| {
+                let contribution = text::signed(reason.contribution.into(), 3);
+                format!("{} ({contribution})", terms[reason.term as usize].name)
+            };
+            let reasons = self.device.reasons::<3>(readings).unwrap_or_default();
+            out.extend([
+                ",",
+                &cell(&reasons.into_iter().map(spell).collect::<Vec<_>>().join(" | ")),
+            ]);
+        }
+        out.push('\n');
+        Ok(())
+    }
+
+    /// A line for each of a block's rows, be it sound, faulty or empty.
+    fn lines(&self, rows: &mut Rows) -> String {
+        let mut out = String::with_capacity(32 * rows.frame.rows);
+        let place = |row: usize| row + rows.empties.partition_point(|&next| next <= row);
+        let (mut written, mut refused) = (0, Vec::new());
+        self.device.each_row(&rows.frame, &rows.sound(), |row, readings| {
+            out.extend(std::iter::repeat_n(&*self.empty, place(row) - written));
+            let result = self.line(readings, &mut out);
+            written = place(row) + usize::from(result.is_ok());
+            refused.extend(result.err().map(|error| (row, error)));
+        });
+        out += &self.empty.repeat(place(rows.frame.rows) - written);
+        refused.into_iter().for_each(|(row, error)| rows.refuse(row, error));
+        out
+    }
 }
 
 pub fn run(job: &Job, explain: bool) -> Result<()> {
     let saved = job.model.open()?;
-    let (device, stream) = (saved.device(), job.stream(&saved, false)?);
-    let classes = saved.schema().target.sides().map(cell);
-    let terms = if explain { describe::terms(&saved) } else { Vec::new() };
-    let (header, empty) = if explain {
-        ("class,score,probability,reasons\n", ",,,\n")
-    } else {
-        ("class,score,probability\n", ",,\n")
-    };
-    let lines = |rows: &mut Rows| {
-        let (mut lines, mut written, mut refused) =
-            (String::with_capacity(32 * rows.frame.rows), 0, Vec::new());
-        device.each_row(&rows.frame, &rows.usable(), |row, readings| {
-            match device.predict(readings) {
-                Err(error) => refused.push((row, error)),
-                Ok(answer) => {
-                    lines.extend(std::iter::repeat_n(
-                        empty,
-                        row - std::mem::replace(&mut written, row + 1),
-                    ));
-                    lines += &classes[usize::from(answer.positive)];
-                    for number in [answer.score, answer.probability] {
-                        lines.push(',');
-                        text::push_exact(&mut lines, number);
-                    }
-                    if explain {
-                        let reasons = device.reasons::<3>(readings).unwrap_or_default();
-                        let spelt = reasons.iter().map(|reason| {
-                            format!(
-                                "{} ({})",
-                                terms[reason.term as usize].name,
-                                text::signed(reason.contribution.into(), 3)
-                            )
-                        });
-                        lines.extend([",", &cell(&spelt.collect::<Vec<_>>().join(" | "))]);
-                    }
-                    lines.push('\n');
-                }
-            }
-        });
-        refused.into_iter().for_each(|(row, error)| rows.refuse(row, error));
-        lines + &empty.repeat(rows.frame.rows - written)
-    };
+    let files = job.files(&saved)?;
+    let (printer, feed) = (Printer::new(&saved, explain), job.feed(&files, &saved, false)?);
     let mut out = std::io::stdout();
     if out.is_terminal() {
         progress::finish();
     }
-    out.write_all(header.as_bytes())?;
-    let totals = stream.each(lines, |_, lines| Ok(out.write_all(lines.as_bytes())?))?;
-    super::check_all_scored(totals.unscored)
+    out.write_all(printer.header.as_bytes())?;
+    let print = |rows: &mut Rows, lines: String| {
+        out.write_all(printer.empty.repeat(rows.earlier_empties).as_bytes())?;
+        Ok(out.write_all(lines.as_bytes())?)
+    };
+    super::check_all_scored(feed.each(|rows| printer.lines(rows), print)?.unscored)
 }

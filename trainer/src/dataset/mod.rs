@@ -1,31 +1,33 @@
-//! A labelled file, read once and split into rows to fit on, to calibrate on and to test on.
+//! Labelled rows, split into those to fit on, to set a threshold on and to test on.
 
-mod latest;
+mod chronology;
+mod folds;
+mod frames;
+mod likeness;
 mod sample;
 mod split;
-mod store;
+mod units;
+pub mod wild;
 
-use std::borrow::Cow;
-
-use anyhow::{Context, Result, bail};
-pub use latest::DateOrder;
-use rayon::prelude::*;
+use anyhow::{Result, bail};
+pub use folds::Dealt;
+pub use frames::Frames;
 pub use sample::Sample;
-pub use split::Holdout;
-use store::{Spill, Store};
+use serde::Serialize;
+pub use split::{Chronology, Holdout, Role};
+pub use units::{Level, Structure, Units, count_classes};
 
-use crate::read::{Format, Reader};
-use crate::schema::{self, Binding, Choices, Input, LeftOut, Plan, Schema, Survey, Tallies};
-use crate::table::{Bits, Frame};
-use crate::text;
+use crate::recording::{self, Intake, Log};
+use crate::schema::{Form, Schema, UNLABELLED};
+use crate::table::Bits;
+use crate::text::quoted;
 
 /// Which of a frame's rows serve what. A row with no label is in none of them.
 #[derive(Debug, Clone, Default)]
 pub struct Part {
+    /// The rows of class 1.
     pub positive: Bits,
     pub train: Bits,
-    pub calibration: Bits,
-    pub test: Bits,
 }
 
 impl Part {
@@ -35,208 +37,203 @@ impl Part {
         let mut signs = vec![0.0; rows];
         for (signs, (train, positive)) in signs.chunks_mut(64).zip(words) {
             for (bit, sign) in signs.iter_mut().enumerate() {
-                *sign = ((train >> bit & 1) as i32 * (2 * (positive >> bit & 1) as i32 - 1)) as f32;
+                let (is_train, is_positive) =
+                    ((train >> bit & 1) as i32, (positive >> bit & 1) as i32);
+                *sign = (is_train * (2 * is_positive - 1)) as f32;
             }
         }
         signs
     }
 }
 
-/// What the summary says of the file.
-#[derive(Debug, Clone, Default, serde::Serialize)]
+/// What the summary says of the data.
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Facts {
-    pub file: String,
-    pub rows: usize,
-    /// The negative and the positive rows.
-    pub classes: [usize; 2],
+    #[serde(flatten)]
+    pub log: recording::Facts,
+    /// Each class's rows, and its recordings.
+    pub classes: Vec<usize>,
+    pub class_recordings: Vec<usize>,
+    /// The samples from one window to the next.
+    #[serde(skip)]
+    pub hop: Option<usize>,
+    /// These three count windows, where the model has them.
     pub train_rows: usize,
     pub calibration_rows: usize,
     pub test_rows: usize,
     pub unlabelled_rows: usize,
     pub unscored_rows: usize,
-    pub title_lines: usize,
-    pub left_out: Vec<LeftOut>,
-    pub missing: Vec<(String, u64)>,
-    /// With `--like`, each input that has levels which the earlier model lacks, and in how many rows.
-    pub unseen: Vec<(String, u64)>,
+    pub repeated_rows: usize,
+    pub wild: Vec<wild::Wild>,
     pub holdout: Holdout,
+    /// What validation holds out whole: rows, runs, recordings or groups.
+    pub folds: &'static str,
+    /// What tells groups apart, where there were too few of them for the test or the folds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub too_few_groups: Option<String>,
     /// A header and the first rows, as they were understood.
     #[serde(skip)]
     pub first_rows: Vec<Vec<String>>,
 }
 
-enum Frames {
-    Held(Vec<Frame>),
-    Spilled(Spill),
-}
-
 pub struct Dataset {
+    pub schema: Schema,
     pub facts: Facts,
+    pub frames: Frames,
+    pub structure: Structure,
+    pub roles: Vec<Role>,
     pub parts: Vec<Part>,
-    binding: Binding,
-    frames: Frames,
 }
 
-/// How to read and split a file.
-#[derive(Debug, Clone)]
-pub struct Intake {
-    pub choices: Choices,
-    /// The inputs of an earlier model, to use in place of inferred ones.
-    pub inputs: Option<Vec<Input>>,
-    pub holdout: f64,
-    pub dates: Option<DateOrder>,
-    pub memory: usize,
-    pub seed: u64,
+impl Structure {
+    /// What files, groups and labels say of every `stride`th row of a log.
+    pub fn of(log: &Log, stride: usize, is_stream: bool) -> Result<Self> {
+        let rows = || (0..log.facts.rows).step_by(stride);
+        let recordings = log.recordings(is_stream);
+        Ok(Self {
+            classes: log.classes(stride)?,
+            class_count: log.schema().target.classes.len(),
+            groups: log.groups.as_ref().map(|groups| (groups.by.clone(), groups.spans.at(rows()))),
+            recordings: if recordings.ids > 1 { recordings.at(rows()) } else { Vec::new() },
+            is_stream,
+            ..Self::default()
+        })
+    }
+
+    /// Splits the rows, and says so in `facts`. Anomalies are only ever tested on.
+    pub fn split(
+        &self,
+        form: Form,
+        chronology: Option<&Chronology>,
+        intake: &Intake,
+        facts: &mut Facts,
+    ) -> Result<Vec<Role>> {
+        let role = |&class: &u8| match class {
+            UNLABELLED => Role::Unused,
+            1 if form == Form::Anomaly => Role::Test,
+            _ => Role::Train,
+        };
+        let mut roles: Vec<Role> = self.classes.iter().map(role).collect();
+        facts.holdout = self.hold_out(&mut roles, chronology, intake.holdout, intake.seed)?;
+        Ok(roles)
+    }
+}
+
+impl Facts {
+    /// Counts each class's rows and recordings, and refuses a class that has none.
+    pub fn of(log: &Log) -> Result<Self> {
+        let target = &log.schema().target;
+        let (classes, class_recordings) = log.class_sizes()?;
+        let needed = if target.form == Form::Anomaly { 1 } else { classes.len() };
+        if let Some(class) = classes[..needed].iter().position(|&rows| rows == 0) {
+            bail!(
+                "no row has the class {}, so there is nothing to learn it from",
+                quoted(&target.classes[class])
+            );
+        }
+        Ok(Self {
+            log: log.facts.clone(),
+            unlabelled_rows: log.facts.rows - classes.iter().sum::<usize>(),
+            classes,
+            class_recordings,
+            first_rows: log.first_rows()?,
+            ..Self::default()
+        })
+    }
 }
 
 impl Dataset {
-    pub fn read(reader: Reader, intake: &Intake) -> Result<Self> {
-        let (file, layout) = (reader.name.clone(), reader.layout.clone());
-        let mut choices = intake.choices.clone();
-        if let Some(inputs) = intake.inputs.as_ref().filter(|_| layout.format != Format::Svmlight) {
-            choices.features = inputs.iter().map(|input| input.name.clone()).collect();
-            choices.categorical = inputs
-                .iter()
-                .filter(|i| !i.kind.levels().is_empty())
-                .map(|i| i.name.clone())
-                .collect();
-        }
-        let plan = Plan::new(&layout, &choices).with_context(|| file.clone())?;
-        let (mut survey, mut store) = (Survey::new(layout.names.len()), Store::new(intake.memory));
-        reader.each_block(
-            &plan.modes,
-            |block| Ok(Tallies::of(block)),
-            |mut block, tallies| {
-                survey.add(&mut block, tallies, &plan)?;
-                store.push(block.parsed.raw)
-            },
-        )?;
-        let assemble = || {
-            let inferred =
-                schema::infer(&layout, &plan, &survey, &choices, intake.inputs.as_deref())?;
-            let binding = Binding::new(inferred.schema, &layout, true)?;
-            let labels = (0..store.len())
-                .into_par_iter()
-                .map(|index| store.with(index, |raw| binding.labels(raw)));
-            let part = |labels: schema::Labels| {
-                let none = labels.labelled.without(&labels.labelled);
-                Part {
-                    positive: labels.positive,
-                    train: labels.labelled,
-                    calibration: none.clone(),
-                    test: none,
-                }
-            };
-            let mut parts = labels.map(|labels| labels.map(part)).collect::<Result<Vec<_>>>()?;
-            let counts = class_counts(&parts, |part| &part.train);
-            if let Some(class) = counts.iter().position(|&count| count == 0) {
-                let label = &binding.schema.target;
-                bail!(
-                    "column {} holds only one class: no row is {}",
-                    text::quoted(&label.column),
-                    text::quoted(&label.classes[class])
-                );
-            }
-            let facts = Facts {
-                file: file.clone(),
-                rows: survey.rows,
-                unlabelled_rows: survey.rows - counts[0] - counts[1],
-                title_lines: layout.title_lines,
-                left_out: inferred.left_out,
-                missing: inferred.missing,
-                unseen: inferred.unseen,
-                holdout: split::hold_out(&mut parts, &store, plan.clock.as_ref(), intake)?,
-                classes: counts,
-                ..Facts::default()
-            };
-            let frames = match store.spill {
-                Some(spill) => Frames::Spilled(spill),
-                None => Frames::Held(
-                    store
-                        .held
-                        .into_par_iter()
-                        .map(|raw| frame(&binding, raw))
-                        .collect::<Result<_>>()?,
-                ),
-            };
-            Ok(Self { facts, parts, binding, frames })
+    /// A log's rows as they are. Unless it `validates`, and with no test part, nothing is split.
+    pub fn of_rows(log: Log, intake: &Intake, validates: bool) -> Result<Self> {
+        let (mut facts, mut structure) = (Facts::of(&log)?, Structure::of(&log, 1, false)?);
+        let chronology = (intake.holdout > 0.0)
+            .then(|| chronology::of(&log, intake.dates))
+            .transpose()?
+            .flatten();
+        let schema = log.schema().clone();
+        let frames = Frames::new(log.binding, log.store)?;
+        let alike = |classes: &[u8]| {
+            let input = likeness::alike_input(&frames, classes)?;
+            anyhow::Ok(input.map(|input| schema.inputs[input].name.clone()))
         };
-        assemble().with_context(|| file.clone())
-    }
-
-    pub fn schema(&self) -> &Schema {
-        &self.binding.schema
-    }
-
-    /// The negative and the positive rows that `chosen` picks.
-    pub fn counts(&self, chosen: fn(&Part) -> &Bits) -> [usize; 2] {
-        class_counts(&self.parts, chosen)
-    }
-
-    /// The facts, with the split as it now stands and the first rows.
-    pub fn described(&self) -> Result<Facts> {
-        const SHOWN_INPUTS: usize = 50;
-        let (frame, part, schema) = (self.frame(0)?, &self.parts[0], self.schema());
-        let inputs = || schema.inputs.iter().take(SHOWN_INPUTS);
-        let spelt = |row: usize| {
-            let labelled = part.train.get(row) || part.test.get(row) || part.calibration.get(row);
-            let label = if labelled {
-                &schema.target.classes[usize::from(part.positive.get(row))]
-            } else {
-                "(blank)"
-            };
-            inputs()
-                .zip(frame.row(row))
-                .map(|(input, reading)| input.spell(reading))
-                .chain([label.into()])
-                .collect()
-        };
-        let header =
-            inputs().map(|input| &input.name).chain([&schema.target.column]).cloned().collect();
-        let rows = |chosen| self.counts(chosen).iter().sum();
-        Ok(Facts {
-            train_rows: rows(|part| &part.train),
-            calibration_rows: rows(|part| &part.calibration),
-            test_rows: rows(|part| &part.test),
-            first_rows: [header].into_iter().chain((0..frame.rows.min(3)).map(spelt)).collect(),
-            ..self.facts.clone()
-        })
-    }
-
-    pub fn frame(&self, index: usize) -> Result<Cow<'_, Frame>> {
-        Ok(match &self.frames {
-            Frames::Held(frames) => Cow::Borrowed(&frames[index]),
-            Frames::Spilled(spill) => Cow::Owned(frame(&self.binding, spill.get(index)?)?),
-        })
-    }
-
-    /// Runs `work` on every frame in parallel, and `merge` on the results in order, so that sums
-    /// do not depend on the thread count.
-    pub fn fold<T: Send>(
-        &self,
-        work: impl Fn(&Frame, usize) -> T + Sync,
-        mut merge: impl FnMut(T),
-    ) -> Result<()> {
-        const AT_ONCE: usize = 32;
-        for start in (0..self.parts.len()).step_by(AT_ONCE) {
-            let indices =
-                (start..self.parts.len().min(start + AT_ONCE)).into_par_iter().with_max_len(1);
-            let results = indices.map(|index| Ok(work(&*self.frame(index)?, index)));
-            results.collect::<Result<Vec<T>>>()?.into_iter().for_each(&mut merge);
+        if validates || intake.holdout > 0.0 {
+            structure.copies = likeness::copies(&frames, &structure.classes)?;
+            facts.repeated_rows = structure.copies.len();
+            structure.alike = if chronology.is_none() { alike(&structure.classes)? } else { None };
         }
-        Ok(())
+        let roles = structure.split(schema.target.form, chronology.as_ref(), intake, &mut facts)?;
+        // Where a clock has settled the test rows, they need have no say in the folds.
+        if validates && chronology.is_some() {
+            structure.alike = alike(&structure.classes_in(&roles, Role::Train))?;
+        }
+        Ok(Self::new(schema, facts, frames, structure, roles))
     }
-}
 
-fn frame(binding: &Binding, raw: crate::read::Raw) -> Result<Frame> {
-    let bound = binding.readings(raw);
-    match bound.faults.into_values().next() {
-        Some(fault) => bail!(fault),
-        None => Ok(bound.frame),
+    pub fn new(
+        schema: Schema,
+        mut facts: Facts,
+        frames: Frames,
+        structure: Structure,
+        roles: Vec<Role>,
+    ) -> Self {
+        let level = structure.units(&structure.classes_in(&roles, Role::Train)).level;
+        facts.folds = match level {
+            Level::Rows => "rows",
+            Level::Runs => "runs",
+            Level::Recordings => "recordings",
+            Level::Groups => "groups",
+        };
+        facts.too_few_groups = structure
+            .groups
+            .as_ref()
+            .filter(|_| level != Level::Groups)
+            .map(|groups| groups.0.clone());
+        let mut data =
+            Self { schema, facts, frames, structure, roles: Vec::new(), parts: Vec::new() };
+        data.set_roles(roles);
+        data
     }
-}
 
-fn class_counts(parts: &[Part], chosen: fn(&Part) -> &Bits) -> [usize; 2] {
-    let positives = parts.iter().map(|part| chosen(part).and(&part.positive).count()).sum();
-    [parts.iter().map(|part| chosen(part).count()).sum::<usize>() - positives, positives]
+    pub fn set_roles(&mut self, roles: Vec<Role>) {
+        self.roles = roles;
+        let part = |index: usize| Part {
+            positive: Bits::matching(self.classes(index), |class| class == 1),
+            train: self.rows(index, Role::Train),
+        };
+        self.parts = (0..self.frames.len()).map(part).collect();
+        let rows = |role| self.counts(role).iter().sum();
+        let counts = [Role::Train, Role::Calibration, Role::Test].map(rows);
+        [self.facts.train_rows, self.facts.calibration_rows, self.facts.test_rows] = counts;
+    }
+
+    /// Sets about `share` of the training rows aside, in place of any that were before.
+    pub fn calibrate_on(&mut self, share: f64, seed: u64) {
+        let mut roles = std::mem::take(&mut self.roles);
+        roles
+            .iter_mut()
+            .filter(|role| **role == Role::Calibration)
+            .for_each(|role| *role = Role::Train);
+        self.structure.calibrate(&mut roles, share, seed);
+        self.set_roles(roles);
+    }
+
+    /// How often the model gives a verdict, where the rate is known.
+    pub fn rows_a_second(&self) -> Option<f64> {
+        Some(self.facts.log.rate.as_ref()?.hertz / self.facts.hop.unwrap_or(1) as f64)
+    }
+
+    /// Each class's rows in one role.
+    pub fn counts(&self, role: Role) -> Vec<usize> {
+        count_classes(&self.structure.classes_in(&self.roles, role), self.structure.class_count)
+    }
+
+    /// The classes of one frame's rows.
+    pub fn classes(&self, index: usize) -> &[u8] {
+        &self.structure.classes[self.frames.span(index)]
+    }
+
+    /// The rows of one frame that have `role`.
+    pub fn rows(&self, index: usize, role: Role) -> Bits {
+        Bits::matching(&self.roles[self.frames.span(index)], |has| has == role)
+    }
 }

@@ -2,74 +2,106 @@
 
 use anyhow::Result;
 
-use super::Dataset;
+use super::units::Units;
+use super::{Dataset, Role};
+use crate::schema::UNLABELLED;
 use crate::table::{Bits, Frame};
 
 pub struct Sample {
     /// In the file's order.
     pub frame: Frame,
-    /// 1 or −1 for each row.
+    pub classes: Vec<u8>,
+    /// 1 for each row of class 1, and −1 for the rest.
     pub signs: Vec<f32>,
-    /// How many negative and positive training rows each sampled one stands for.
-    pub weights: [f32; 2],
+    /// How many training rows each sampled one of a class stands for.
+    pub weights: Vec<f32>,
+    pub units: Units,
 }
 
 impl Sample {
     pub fn is_whole(&self) -> bool {
-        self.weights == [1.0; 2]
+        self.weights.iter().all(|&weight| weight == 1.0)
     }
 
     /// The signs, scaled so that the sample stands for all training rows.
     pub fn weighted_signs(&self) -> Vec<f32> {
-        self.signs.iter().map(|sign| sign * self.weights[usize::from(*sign > 0.0)]).collect()
+        let rows = self.signs.iter().zip(&self.classes);
+        rows.map(|(sign, &class)| sign * self.weights[usize::from(class)]).collect()
     }
 }
 
+/// Shares out `wanted` rows. A rare class gets more than its share: of two, up to a third.
+fn quotas(counts: &[usize], wanted: usize) -> Vec<usize> {
+    let mut rarest_first: Vec<usize> = (0..counts.len()).collect();
+    rarest_first.sort_by_key(|&class| counts[class]);
+    let (mut rows, mut places) = (counts.iter().sum::<usize>(), wanted);
+    let mut quotas = vec![0; counts.len()];
+    for class in rarest_first {
+        let floor = counts[class].min(wanted / (counts.len() + 1));
+        quotas[class] = (counts[class] * places / rows.max(1)).max(floor).min(counts[class]);
+        (rows, places) = (rows - counts[class], places.saturating_sub(quotas[class]));
+    }
+    quotas
+}
+
 impl Dataset {
-    /// About `most_rows` rows, or fewer if they would hold over `most_values`. A rare class gets
-    /// up to a third of them.
+    /// About `most_rows` rows, or fewer if they would hold over `most_values`.
     pub fn sample(&self, most_rows: usize, most_values: usize, seed: u64) -> Result<Sample> {
-        let counts = self.counts(|part| &part.train);
-        let total = counts[0] + counts[1];
+        let train = self.structure.classes_in(&self.roles, Role::Train);
+        let counts = self.counts(Role::Train);
         // Rounded, so that where the first block happens to end has next to no say.
         let per_row =
-            self.frame(0).map(|frame| frame.size() / frame.rows.max(1))?.next_power_of_two();
-        let wanted = most_rows.min((most_values / per_row).max(most_rows / 8)).min(total);
-        let rare = usize::from(counts[1] < counts[0]);
-        let mut quotas = [0; 2];
-        quotas[rare] = (counts[rare] * wanted / total).max(counts[rare].min(wanted / 3));
-        quotas[1 - rare] = wanted - quotas[rare];
+            self.frames.get(0).map(|frame| frame.size() / frame.rows.max(1))?.next_power_of_two();
+        let affordable = (most_values / per_row).max(most_rows / 8);
+        let quotas = quotas(&counts, most_rows.min(affordable).min(counts.iter().sum()));
 
-        // Each class is cut into `quota` equal runs, and one row is drawn from each.
-        let draw = |class: usize, run: usize| {
-            let [from, to] = [run, run + 1].map(|run| run * counts[class] / quotas[class]);
-            let noise = (seed ^ (2 * run + class) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            from + ((noise ^ noise >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as usize
-                % (to - from).max(1)
+        // Each class is cut into `quota` equal stretches, and one row is drawn from each.
+        let draw = |class: usize, stretch: usize| {
+            let [from, to] =
+                [stretch, stretch + 1].map(|at| at * counts[class] / quotas[class].max(1));
+            let noise = (seed ^ (counts.len() * stretch + class) as u64)
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let mixed = (noise ^ noise >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32;
+            from + mixed as usize % (to - from).max(1)
         };
-        let (mut seen, mut runs) = ([0; 2], [0; 2]);
-        let (mut chosen, mut signs) = (Vec::new(), Vec::new());
-        for part in &self.parts {
-            let mut picked = Bits::none(64 * part.train.0.len());
-            for (class, members) in
-                [part.train.without(&part.positive), part.train.and(&part.positive)]
-                    .iter()
-                    .enumerate()
-            {
-                let (end, mut rows) = (seen[class] + members.count(), members.rows());
-                while runs[class] < quotas[class] && draw(class, runs[class]) < end {
-                    let next = draw(class, runs[class]);
-                    picked.set(rows.nth(next - seen[class]).expect("the draw lies in this part"));
-                    (seen[class], runs[class]) = (next + 1, runs[class] + 1);
-                }
-                seen[class] = end;
+        let (mut seen, mut drawn) = (vec![0; counts.len()], vec![0; counts.len()]);
+        let mut next: Vec<usize> = (0..counts.len()).map(|class| draw(class, 0)).collect();
+        let mut rows = Vec::new();
+        for (row, class) in train.iter().enumerate().filter(|(_, class)| **class != UNLABELLED) {
+            let class = usize::from(*class);
+            if seen[class] == next[class] && drawn[class] < quotas[class] {
+                rows.push(row);
+                drawn[class] += 1;
+                next[class] = draw(class, drawn[class]);
             }
-            signs.extend(picked.rows().map(|row| if part.positive.get(row) { 1.0 } else { -1.0 }));
-            chosen.push(picked);
+            seen[class] += 1;
         }
+        let pick = |frame: &Frame, index: usize| {
+            let span = self.frames.span(index);
+            let [from, to] =
+                [span.start, span.end].map(|edge| rows.partition_point(|&row| row < edge));
+            frame.select(&Bits::from_rows(
+                frame.rows,
+                rows[from..to].iter().map(|row| row - span.start),
+            ))
+        };
         let mut frames = Vec::new();
-        self.fold(|frame, index| frame.select(&chosen[index]), |frame| frames.push(frame))?;
-        let weights = [0, 1].map(|class| counts[class] as f32 / quotas[class] as f32);
-        Ok(Sample { frame: Frame::concat(&frames), signs, weights })
+        self.frames.fold(pick, |frame| frames.push(frame))?;
+        let classes: Vec<u8> = rows.iter().map(|&row| train[row]).collect();
+        let Units { level, ids } = self.structure.units(&train);
+        Ok(Sample {
+            frame: Frame::concat(&frames),
+            signs: classes.iter().map(|&class| if class == 1 { 1.0 } else { -1.0 }).collect(),
+            classes,
+            weights: counts
+                .iter()
+                .zip(quotas)
+                .map(|(&count, quota)| count.max(1) as f32 / quota.max(1) as f32)
+                .collect(),
+            units: Units {
+                level,
+                ids: rows.iter().filter_map(|&row| ids.get(row).copied()).collect(),
+            },
+        })
     }
 }

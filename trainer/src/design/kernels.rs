@@ -69,9 +69,7 @@ pub fn dot_masked(by_row: &[f64], words: &[u64]) -> f64 {
     sums.iter().sum()
 }
 
-/// False if a value is missing.
 #[multiversion(targets("x86_64+avx2"))]
-pub fn all_within(values: &[f32], centre: f32, reach: f32) -> bool {
-    values.iter().fold(0, |count, x| count + u32::from((x - centre).abs() <= reach)) as usize
-        == values.len()
+pub fn has_blank(values: &[f32]) -> bool {
+    values.iter().fold(false, |any, x| any | x.is_nan())
 }

@@ -65,13 +65,10 @@ impl<'a> Design<'a> {
             (&Term::Slope { centre: 0.0, scale, .. }, Values::Sparse(rows, values)) => {
                 Column::Sparse { rows: rows.into(), values, scale }
             }
-            (&Term::Slope { input, centre, scale, reach }, _) => {
+            (&Term::Slope { input, centre, scale }, _) => {
                 let mut values = frame.numbers(input);
-                if !kernels::all_within(&values, centre, reach) {
-                    let tamed = |x: f32| {
-                        if x.is_nan() { centre } else { x.max(centre - reach).min(centre + reach) }
-                    };
-                    values.to_mut().iter_mut().for_each(|x| *x = tamed(*x));
+                if kernels::has_blank(&values) {
+                    values.to_mut().iter_mut().filter(|x| x.is_nan()).for_each(|x| *x = centre);
                 }
                 Column::Dense { values, centre, scale }
             }

@@ -4,13 +4,14 @@ mod base;
 pub mod cuts;
 mod kernels;
 mod matrix;
-pub mod slope;
+mod slope;
 
 use std::hash::{Hash, Hasher};
 
-pub use base::{probit_terms, textbook_terms, winnow_terms};
+pub use base::{input_terms, probit_terms, textbook_terms, thermometer, winnow_terms};
 use infer_core::Test;
 pub use matrix::{ActiveRows, Design};
+pub use slope::slope;
 
 use crate::table::{Bits, Frame};
 
@@ -70,9 +71,8 @@ pub fn rule_rows(conditions: &[Condition], frame: &Frame) -> Bits {
 /// Something that a model can give a weight.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Term {
-    /// `(reading - centre) * scale`, or 0 for a missing reading. While fitting, a reading counts as
-    /// at most `reach` from the centre, so that a glitch cannot set the weight.
-    Slope { input: usize, centre: f32, scale: f64, reach: f32 },
+    /// `(reading - centre) * scale`, or 0 for a missing reading.
+    Slope { input: usize, centre: f32, scale: f64 },
     /// A binary input, as it is.
     Bit(usize),
     /// 1 where every condition holds.
@@ -90,6 +90,11 @@ impl Term {
             Self::Slope { input, .. } | Self::Bit(input) => *input,
             Self::Rule(conditions) => conditions[0].input,
         }
+    }
+
+    /// None, unless it is a rule.
+    pub fn conditions(&self) -> &[Condition] {
+        if let Self::Rule(conditions) = self { conditions } else { &[] }
     }
 
     pub fn centre(&self) -> f32 {

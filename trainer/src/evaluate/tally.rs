@@ -1,122 +1,112 @@
 //! Adds up verdicts in bounded memory.
 
-use infer_core::InputError;
+use super::Metrics;
+use super::clusters::{Cluster, Clusters, Dependence};
+use super::ranking::{self, Ranking};
+use crate::model::Answer;
+use crate::schema::{Form, Target};
 
-use super::{Confusion, Metrics, Point};
-use crate::model::Device;
-use crate::table::{Bits, Frame};
-
-/// Up to this many scores are ranked exactly. Beyond it they share bins, 512 to each power of two.
-const MOST_EXACT: usize = 1 << 17;
-const BIN_SHIFT: u32 = 14;
 /// An `f32` cannot come closer than about this to a probability of 1, so neither side may.
 const LEAST_CHANCE: f32 = 1e-7;
 
-/// Rows in one tenth of the range of probabilities.
+/// Rows in one tenth of the range of probabilities: of the positive class, or of the one chosen.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tenth {
     pub rows: usize,
-    pub positives: usize,
+    /// The rows that were of that class.
+    pub hits: usize,
     pub expected: f64,
 }
 
-/// One frame's verdicts.
-#[derive(Default)]
+/// Some rows' verdicts, in their order.
 pub struct Scored {
-    /// By label, then by verdict.
-    counts: [[usize; 2]; 2],
+    form: Form,
+    classes: usize,
+    /// By class and then by verdict, with refusals last.
+    counts: Vec<usize>,
+    /// Logarithms are dear, so the log-loss is this less the logarithm of a running product.
     loss: f64,
+    likelihood: f64,
     tenths: [Tenth; 10],
-    /// Each score as an integer in the same order, and its label.
     ranks: Vec<(u32, bool)>,
-    pub refused: Vec<(usize, InputError)>,
+    clusters: Vec<Cluster>,
 }
 
 impl Scored {
-    pub fn new(device: &Device, frame: &Frame, chosen: &Bits, positive: &Bits) -> Self {
-        let mut scored = Self { ranks: Vec::with_capacity(chosen.count()), ..Self::default() };
-        // Logarithms are dear, so one is taken of a running product.
-        let mut likelihood = 1f64;
-        device.each_row(frame, chosen, |row, readings| match device.predict(readings) {
-            Err(error) => scored.refused.push((row, error)),
-            Ok(answer) => {
-                let (label, p) = (positive.get(row), answer.probability);
-                scored.counts[usize::from(label)][usize::from(answer.positive)] += 1;
-                likelihood *= f64::from([1.0 - p, p][usize::from(label)].max(LEAST_CHANCE));
-                if likelihood < 1e-290 {
-                    scored.loss -= std::mem::replace(&mut likelihood, 1.0).ln();
-                }
-                let tenth = &mut scored.tenths[((p * 10.0) as usize).min(9)];
-                *tenth = Tenth {
-                    rows: tenth.rows + 1,
-                    positives: tenth.positives + usize::from(label),
-                    expected: tenth.expected + f64::from(p),
-                };
-                let bits = (answer.score + 0.0).to_bits();
-                scored.ranks.push((bits ^ ((bits as i32 >> 31) as u32 | 1 << 31), label));
-            }
-        });
-        scored.loss -= likelihood.ln();
-        scored
+    pub fn new(target: &Target) -> Self {
+        let classes = target.classes.len();
+        Self {
+            form: target.form,
+            classes,
+            counts: vec![0; classes * (classes + 1)],
+            loss: 0.0,
+            likelihood: 1.0,
+            tenths: Default::default(),
+            ranks: Vec::new(),
+            clusters: Vec::new(),
+        }
+    }
+
+    /// Adds a row of `class` from the recording or group `id`. With no answer, the model refused
+    /// it, which counts as the worst answer that it could have given.
+    #[inline]
+    pub fn add(&mut self, id: u32, class: u8, answer: Option<&Answer>) {
+        let verdict = answer.map_or(self.classes, |answer| answer.class.into());
+        self.counts[usize::from(class) * (self.classes + 1) + verdict] += 1;
+        let is_right = verdict == usize::from(class);
+        let score =
+            answer.map_or(if class == 0 { f32::MAX } else { f32::MIN }, |answer| answer.score);
+        Cluster::push(&mut self.clusters, id, class, is_right, score);
+        if self.form != Form::Named {
+            self.ranks.push((ranking::rank(score), class == 1));
+        }
+        self.likelihood *=
+            f64::from(answer.map_or(0.0, |answer| answer.chance_of(class)).max(LEAST_CHANCE));
+        if self.likelihood < 1e-290 {
+            self.loss -= std::mem::replace(&mut self.likelihood, 1.0).ln();
+        }
+        if let Some(probability) = answer.and_then(|answer| answer.probability) {
+            let tenth = &mut self.tenths[((probability * 10.0) as usize).min(9)];
+            tenth.rows += 1;
+            tenth.hits += usize::from(if self.form == Form::Named { is_right } else { class == 1 });
+            tenth.expected += f64::from(probability);
+        }
     }
 }
 
-fn score_of(rank: u32) -> f32 {
-    f32::from_bits(if rank >> 31 == 1 { rank ^ 1 << 31 } else { !rank })
-}
-
-#[derive(Default)]
 pub struct Tally {
     total: Scored,
-    bins: Vec<[usize; 2]>,
+    ranking: Ranking,
+    clusters: Clusters,
 }
 
 impl Tally {
-    pub(super) fn add(&mut self, part: Scored) {
-        let total = &mut self.total;
-        total
-            .counts
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(part.counts.as_flattened())
-            .for_each(|(sum, count)| *sum += count);
-        total.loss += part.loss;
-        for (sum, tenth) in total.tenths.iter_mut().zip(part.tenths) {
-            *sum = Tenth {
-                rows: sum.rows + tenth.rows,
-                positives: sum.positives + tenth.positives,
-                expected: sum.expected + tenth.expected,
-            };
-        }
-        total.ranks.extend(part.ranks);
-        if total.ranks.len() > MOST_EXACT || !self.bins.is_empty() {
-            if self.bins.is_empty() {
-                self.bins = vec![[0; 2]; 1 << (32 - BIN_SHIFT)];
-            }
-            total.ranks.drain(..).for_each(|(rank, label)| {
-                self.bins[(rank >> BIN_SHIFT) as usize][usize::from(label)] += 1
-            });
-        }
+    pub fn new(target: &Target, dependence: Dependence) -> Self {
+        let clusters = Clusters::new(dependence, target.classes.len());
+        Self { total: Scored::new(target), ranking: Ranking::default(), clusters }
     }
 
+    /// Adds the next rows.
+    pub fn add(&mut self, part: Scored) {
+        let total = &mut self.total;
+        total.counts.iter_mut().zip(part.counts).for_each(|(sum, count)| *sum += count);
+        total.loss += part.loss - part.likelihood.ln();
+        for (sum, tenth) in total.tenths.iter_mut().zip(part.tenths) {
+            sum.rows += tenth.rows;
+            sum.hits += tenth.hits;
+            sum.expected += tenth.expected;
+        }
+        self.ranking.extend(part.ranks);
+        self.clusters.extend(&part.clusters);
+    }
+
+    /// `None` for no rows.
     pub fn metrics(self) -> Option<Metrics> {
-        let Scored { counts: [[tn, fp], [r#fn, tp]], loss, tenths, mut ranks, .. } = self.total;
-        ranks.sort_unstable_by_key(|rank| rank.0);
-        let exact = ranks.chunk_by(|a, b| a.0 == b.0).map(|tied| {
-            let positives = tied.iter().filter(|rank| rank.1).count();
-            (tied[0].0, [tied.len() - positives, positives])
-        });
-        let binned = self
-            .bins
-            .iter()
-            .zip(0u32..)
-            .filter(|(counts, _)| **counts != [0; 2])
-            .map(|(&counts, bin)| (bin << BIN_SHIFT, counts));
-        let points: Vec<Point> = exact
-            .chain(binned)
-            .map(|(rank, counts)| Point { score: score_of(rank), counts })
-            .collect();
-        (!points.is_empty())
-            .then(|| Metrics::new(Confusion { tn, fp, r#fn, tp }, loss, points, tenths))
+        let Scored { form, classes, counts, loss, tenths, .. } = self.total;
+        counts.iter().any(|&count| count > 0).then(|| {
+            let table = counts.chunks(classes + 1).map(Vec::from).collect();
+            let loss = (form != Form::Anomaly).then_some(loss);
+            Metrics::new(form, table, loss, &self.clusters.effects(), self.ranking.points(), tenths)
+        })
     }
 }

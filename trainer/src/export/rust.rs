@@ -228,11 +228,29 @@ fn constants(out: &mut String, saved: &Saved, style: Style) -> Result<()> {
         .filter(|&steps| steps <= MAX_UNROLL && !style.compact)
         .max()
         .unwrap_or(0);
+    let declaration =
+        if saved.model.limits.is_empty() { "pub const MODEL" } else { "const SCORER" };
+    if !saved.model.limits.is_empty() {
+        let limit = |limit: &infer_core::Limit| {
+            let (first, last) = limit.inputs().into_inner();
+            format!(
+                "    infer_core::Limit::new({first}, {}, infer_core::Test::{:?}, {:?}),\n",
+                last - first,
+                limit.test(),
+                limit.cut()
+            )
+        };
+        let limits: String = saved.model.limits.iter().map(limit).collect();
+        write!(
+            out,
+            "\n/// The model, behind its limits on wild readings.\n#[rustfmt::skip]\npub const MODEL: infer_core::Limited<infer_core::Baked<infer_core::{arithmetic}, {unroll}>, infer_core::storage::Native<0>> = infer_core::Limited::new(&[\n{limits}], SCORER);\n"
+        )?;
+    }
     write!(
         out,
         "\n/// The model. A rule's arguments are its input, test and cut, and the count of rules nested in it.\n\
          #[allow(clippy::approx_constant, clippy::excessive_precision)]\n#[rustfmt::skip]\n\
-         pub const MODEL: infer_core::Baked<infer_core::{arithmetic}, {unroll}> = infer_core::Baked {{\n    \
+         {declaration}: infer_core::Baked<infer_core::{arithmetic}, {unroll}> = infer_core::Baked {{\n    \
          head: {head},\n    fingerprint: FINGERPRINT,\n    terms: {},\n    term_inputs: {},\n    \
          features: infer_core::Features {{\n        inputs: {},\n        binary: {},\n        optional: {},\n        \
          bits: {},\n        bit_inputs: {},\n        rules: {},\n    }},\n    \

@@ -1,87 +1,124 @@
 //! Cross-validation within the training rows.
 
+use std::sync::Arc;
+
 use super::link::TABLE;
+use crate::dataset::{Dealt, Sample};
 
 /// One wild row must not decide a comparison.
 const WORST_LOSS: f64 = 8.0;
-/// Enough that a file sorted by some column still puts all kinds of row in every fold.
-const STRETCHES: usize = 16;
+/// Half of the terms are not worth less log-loss than this, however surely they gain it.
+const SLACK: f64 = 3e-4;
+/// With plenty of each class, half of the folds say enough.
+const PLENTY: usize = 5000;
 
 pub struct Fold {
     /// The sample's signs, with 0 for the rows held back.
     pub signs: Vec<f32>,
-    /// Those rows, and their signs.
+    /// Those rows and their signs, cluster by cluster.
     pub held: Vec<(usize, f32)>,
-}
-
-/// Each fold holds back stretches of each class, in the file's order: neighbouring rows of a log
-/// are alike, and random folds would reward a model for remembering them.
-/// There are no folds when a class has a single row.
-pub fn folds(signs: &[f32]) -> Vec<Fold> {
-    let class = |sign: f32| usize::from(sign > 0.0);
-    let counts = [0, 1].map(|wanted| signs.iter().filter(|&&sign| class(sign) == wanted).count());
-    let rarer = counts[0].min(counts[1]);
-    let count = if signs.len() < 2000 { 8 } else { 4 }.min(rarer);
-    let fold = |index: usize| {
-        let (mut fold, mut seen) = (Fold { signs: signs.to_vec(), held: Vec::new() }, [0; 2]);
-        for (row, &sign) in signs.iter().enumerate() {
-            let pieces = (count * STRETCHES).min(counts[class(sign)]);
-            if seen[class(sign)] * pieces / counts[class(sign)] % count == index {
-                fold.signs[row] = 0.0;
-                fold.held.push((row, sign));
-            }
-            seen[class(sign)] += 1;
-        }
-        fold
-    };
-    // With plenty of both classes, half of the folds say enough.
-    let stride = if rarer >= 5000 { 2 } else { 1 };
-    (0..count).filter(|_| count > 1).skip(stride - 1).step_by(stride).map(fold).collect()
+    /// How many of them each cluster has. Clusters are independent, where their rows may not be.
+    pub clusters: Vec<u32>,
 }
 
 impl Fold {
+    pub fn new(dealt: &Dealt, index: usize, signs: &[f32]) -> Self {
+        let mut held: Vec<usize> =
+            (0..signs.len()).filter(|&row| usize::from(dealt.folds[row]) == index).collect();
+        held.sort_by_key(|&row| dealt.clusters[row]);
+        let clusters = held.chunk_by(|&a, &b| dealt.clusters[a] == dealt.clusters[b]);
+        let mut fold = Self {
+            signs: signs.to_vec(),
+            clusters: clusters.map(|rows| rows.len() as u32).collect(),
+            held: held.iter().map(|&row| (row, signs[row])).collect(),
+        };
+        held.iter().for_each(|&row| fold.signs[row] = 0.0);
+        fold
+    }
+
     /// The held rows' entries of `scores`.
     pub fn held_scores(&self, scores: &[f64]) -> Vec<f64> {
         self.held.iter().map(|&(row, _)| scores[row]).collect()
     }
 }
 
+/// The folds of a yes/no fit. There are none when a class has too little to share.
+pub fn folds(sample: &Sample, signs: &[f32]) -> Vec<Fold> {
+    let dealt = sample.deal(if signs.len() < 2000 { 8 } else { 4 });
+    let positives = signs.iter().filter(|&&sign| sign > 0.0).count();
+    let rarer = positives.min(signs.len() - positives);
+    let stride = if rarer >= PLENTY && dealt.count >= 4 && sample.units.level == Default::default()
+    {
+        2
+    } else {
+        1
+    };
+    let all =
+        (stride - 1..dealt.count).step_by(stride).map(|index| Fold::new(&dealt, index, signs));
+    let has_both = |fold: &Fold| fold.signs.contains(&1.0) && fold.signs.contains(&-1.0);
+    all.filter(|fold| rarer > 1 && !fold.held.is_empty() && has_both(fold)).collect()
+}
+
 /// The log-loss of every held row, fold after fold.
 #[derive(Debug, Clone, Default)]
-pub struct Losses(Vec<f64>);
+pub struct Losses {
+    rows: Vec<f64>,
+    clusters: Arc<[u32]>,
+}
 
 impl Losses {
+    pub fn of_rows(folds: &[Fold], losses: impl IntoIterator<Item = f64>) -> Self {
+        Self {
+            rows: losses.into_iter().map(|loss| WORST_LOSS.min(loss)).collect(),
+            clusters: folds.iter().flat_map(|fold| fold.clusters.iter().copied()).collect(),
+        }
+    }
+
     /// From each fold's z for its held rows.
     pub fn new(folds: &[Fold], z: impl IntoIterator<Item = f64>) -> Self {
         let signs = folds.iter().flat_map(|fold| &fold.held).map(|&(_, sign)| f64::from(sign));
-        Self(
-            z.into_iter()
-                .zip(signs)
-                .map(|(z, sign)| WORST_LOSS.min(-TABLE.at(z * sign).0))
-                .collect(),
-        )
+        Self::of_rows(folds, z.into_iter().zip(signs).map(|(z, sign)| -TABLE.at(z * sign).0))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
     pub fn mean(&self) -> f64 {
-        self.0.iter().sum::<f64>() / self.0.len().max(1) as f64
+        self.rows.iter().sum::<f64>() / self.rows.len().max(1) as f64
     }
 
     /// The share of wrong classes, plus two standard errors. A row counts as its class's weight.
-    pub fn most_mistakes(&self, folds: &[Fold], weights: [f32; 2]) -> f64 {
-        let weights = folds
-            .iter()
-            .flat_map(|fold| &fold.held)
-            .map(|&(_, sign)| f64::from(weights[usize::from(sign > 0.0)]));
+    pub fn most_mistakes(&self, folds: &[Fold], class_weights: &[f32]) -> f64 {
+        let signs = folds.iter().flat_map(|fold| &fold.held).map(|&(_, sign)| sign);
+        let weights = signs.map(|sign| f64::from(class_weights[usize::from(sign > 0.0)]));
         let wrong =
-            weights.clone().zip(&self.0).filter(|(_, loss)| **loss > std::f64::consts::LN_2);
+            weights.clone().zip(&self.rows).filter(|(_, loss)| **loss > std::f64::consts::LN_2);
         let share = wrong.map(|(weight, _)| weight).sum::<f64>() / weights.sum::<f64>().max(1.0);
-        share + 2.0 * (share * (1.0 - share) / self.0.len().max(1) as f64).sqrt()
+        share + 2.0 * (share * (1.0 - share) / self.rows.len().max(1) as f64).sqrt()
     }
 
     /// The standard error of the difference between the two means.
     pub fn doubt(&self, other: &Self) -> f64 {
-        let (gap, count) = (self.mean() - other.mean(), self.0.len().max(1) as f64);
-        self.0.iter().zip(&other.0).map(|(a, b)| (a - b - gap).powi(2)).sum::<f64>().sqrt() / count
+        let gap = self.mean() - other.mean();
+        let mut excesses = self.rows.iter().zip(&other.rows).map(|(a, b)| a - b - gap);
+        let of_cluster = |&rows: &u32| excesses.by_ref().take(rows as usize).sum::<f64>().powi(2);
+        self.clusters.iter().map(of_cluster).sum::<f64>().sqrt() / self.rows.len().max(1) as f64
+    }
+
+    /// Whether the rows come in a few clusters, whose standard errors are themselves in doubt.
+    pub fn is_clustered(&self) -> bool {
+        4 * self.clusters.len() < self.rows.len()
+    }
+
+    /// Whether this has earned its place against a `simpler` model.
+    pub fn clearly_beats(&self, simpler: &Self) -> bool {
+        self.beats(simpler, if self.is_clustered() { 2.0 } else { 1.0 })
+    }
+
+    /// Whether a model with half of the terms and these losses does as well as the `best`.
+    pub fn is_as_good_as(&self, best: &Self, errors: f64) -> bool {
+        self.mean() <= best.mean() + SLACK || !best.beats(self, errors)
     }
 
     /// Whether this is lower than `other` by more than `errors` standard errors.
@@ -92,10 +129,6 @@ impl Losses {
 
 /// The index of the lowest mean; the first, if there is a tie or nothing.
 pub fn lowest<'a>(losses: impl IntoIterator<Item = &'a Losses>) -> usize {
-    losses
-        .into_iter()
-        .map(Losses::mean)
-        .enumerate()
-        .min_by(|a, b| a.1.total_cmp(&b.1))
-        .map_or(0, |best| best.0)
+    let means = losses.into_iter().map(Losses::mean).enumerate();
+    means.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |best| best.0)
 }

@@ -21,6 +21,15 @@ pub fn exact(t: f64) -> (f64, f64) {
     (log_phi, libm::exp(log_density - log_phi))
 }
 
+/// The z at which Phi is `probability`.
+pub fn quantile(probability: f64) -> f64 {
+    // log Phi is concave, so Newton's method cannot go astray.
+    (0..60).fold(0.0, |z, _| {
+        let (log_phi, slope) = exact(z);
+        z - (log_phi - libm::log(probability)) / slope
+    })
+}
+
 /// Taylor series of log Phi, from the ratio's equation r' = −r (t + r).
 pub struct Table(Vec<[f64; DEGREE + 1]>);
 

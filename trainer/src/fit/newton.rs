@@ -114,7 +114,7 @@ impl Problem<'_> {
         let mut pass = Pass::default();
         match self.rows {
             Rows::Held(design, signs) => pass = Pass::of(design, signs, weights, wanted),
-            Rows::Streamed(data, terms) => data.fold(
+            Rows::Streamed(data, terms) => data.frames.fold(
                 |frame, index| {
                     Pass::of(
                         &Design::new(frame, terms),
@@ -272,7 +272,7 @@ pub fn on_score(scores: &[f64], signs: &[f32]) -> Result<[f64; 2]> {
         scores.len(),
         vec![crate::table::Column::Numbers(scores.iter().map(|&x| x as f32).collect())],
     );
-    let slope = crate::design::slope::plain(&frame, 0);
+    let slope = crate::design::slope(&frame, 0);
     let design = Design::new(&frame, std::slice::from_ref(&slope));
     let problem = Problem {
         rows: Rows::Held(&design, signs),

@@ -72,6 +72,26 @@ impl<'a> Fit<'a> {
         self.learned = kept.iter().map(|&at| self.learned[at]).collect();
     }
 
+    /// The terms' indices, by how far they move the scores.
+    pub fn strongest(&self) -> Vec<usize> {
+        let ones = vec![1.0; self.design.by_row().len()];
+        let (sums, squares) = (self.design.dots(&ones), self.design.squares(&ones));
+        let spread = |at: usize| squares[at] - sums[at] * sums[at] / sums[0];
+        let pull = |&at: &usize| self.weights[at + 1].powi(2) * spread(at + 1);
+        let mut order: Vec<usize> = (0..self.terms.len()).collect();
+        order.sort_by(|a, b| pull(b).total_cmp(&pull(a)));
+        order
+    }
+
+    /// A copy with only its `count` strongest terms.
+    pub fn pruned(&self, count: usize) -> Self {
+        let mut kept = vec![false; self.terms.len()];
+        self.strongest().into_iter().take(count).for_each(|at| kept[at] = true);
+        let mut fit = self.clone();
+        fit.retain(|at| kept[at]);
+        fit
+    }
+
     pub fn refit(&mut self, strengths: Strengths, metric: Option<Metric>) -> Result<()> {
         let problem = Problem {
             rows: Rows::Held(&self.design, self.signs),

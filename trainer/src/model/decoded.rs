@@ -1,8 +1,8 @@
 //! A model as plain values: the one form that the host describes, costs and exports.
 
 use infer_core::format::Kind;
-use infer_core::learn::{Belief, Pace};
-use infer_core::{Fixed, FixedTerm, FloatHead, IntegerHead, Rule, Term, Test};
+use infer_core::learn::{Anchor, Belief, Pace, Run};
+use infer_core::{Fixed, FixedTerm, FloatHead, IntegerHead, Limit, Rule, Term, Test};
 
 use crate::text;
 
@@ -11,6 +11,7 @@ pub struct Decoded {
     pub kind: Kind,
     pub fixed: bool,
     pub fingerprint: u32,
+    pub limits: Vec<Limit>,
     pub bits: BitBlock,
     pub scorer: YesNo,
 }
@@ -53,13 +54,29 @@ pub enum Dense {
 pub struct Learning {
     /// How many rows have changed the model.
     pub rows: u32,
+    /// Files from the first release have no run, and for probit no pace.
+    pub run: Option<Run>,
+    pub pace: Option<Pace>,
     pub state: LearningState,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum LearningState {
-    Probit { drift: f32, beliefs: Vec<Belief> },
-    Winnow { pace: Pace, ladder: Vec<i16>, rungs: Vec<u8> },
+    Probit { drift: f32, beliefs: Vec<Belief>, anchors: Vec<Anchor> },
+    Winnow { ladder: Vec<i16>, rungs: Vec<u8>, shares: [Vec<u8>; 2] },
+}
+
+impl Decoded {
+    /// Makes the class positive above `score`, as the device shows it.
+    pub fn set_threshold(&mut self, score: f32) {
+        let shift = self.scorer.score_shift();
+        match &mut self.scorer.dense {
+            Dense::Float(FloatHead::Probit { threshold, .. }, _) => *threshold = score,
+            Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _) => {
+                head.threshold = integer_threshold(score, shift)
+            }
+        }
+    }
 }
 
 impl BitBlock {
@@ -87,6 +104,15 @@ impl YesNo {
         }
     }
 
+    /// An integer sum counts units of 2 to the minus this.
+    fn score_shift(&self) -> u8 {
+        if self.integer_head().is_some_and(|head| head.link.is_some()) {
+            self.shift
+        } else {
+            Fixed::SHIFT
+        }
+    }
+
     /// The bias and the threshold, on the scale of the score.
     pub fn bias_and_threshold(&self) -> [f64; 2] {
         let head = match self.dense {
@@ -95,7 +121,7 @@ impl YesNo {
             }
             Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _) => head,
         };
-        let shift = if head.link.is_some() { self.shift } else { Fixed::SHIFT };
+        let shift = self.score_shift();
         [head.bias, head.threshold].map(|sum| text::widened(sum as f32 / (1u32 << shift) as f32))
     }
 
@@ -117,4 +143,14 @@ impl YesNo {
     pub fn weight(&self, bit: usize) -> f64 {
         libm::scalbn(self.weights[bit].into(), -i32::from(self.shift))
     }
+}
+
+/// The largest sum whose score, as an `f32`, is at most `threshold`.
+fn integer_threshold(threshold: f32, shift: u8) -> i32 {
+    /// More than the sums that round to one `f32`.
+    const SEARCHED: i32 = 256;
+    let units = (1u32 << shift) as f32;
+    let above = (f64::from(threshold.next_up()) * f64::from(units)).ceil() as i32;
+    let mut sums = above.saturating_sub(SEARCHED)..=above;
+    sums.rfind(|&sum| sum as f32 / units <= threshold).unwrap_or(i32::MIN)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use infer_core::Test;
+use infer_core::{Limit, Test};
 use serde::Serialize;
 
 use super::{BitBlock, Saved};
@@ -156,4 +156,19 @@ pub fn terms(saved: &Saved) -> Vec<Described<'_>> {
         });
     }
     terms
+}
+
+/// What a model does to wild readings.
+pub fn limits(saved: &Saved) -> Vec<String> {
+    let describe = |limit: &Limit| {
+        let inputs = saved.schema().inputs.get(limit.inputs()).unwrap_or(&[]);
+        let (names, cut) =
+            (text::listed(inputs.iter().map(|input| &input.name), 8), text::exact(limit.cut()));
+        match limit.test() {
+            Test::Is => format!("{cut} in {names} counts as missing"),
+            Test::Above => format!("{names} above {cut} counts as {cut}"),
+            _ => format!("{names} below {cut} counts as {cut}"),
+        }
+    };
+    saved.model.limits.iter().map(describe).collect()
 }

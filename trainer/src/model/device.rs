@@ -19,11 +19,19 @@ pub enum Readings<'a> {
     Set(&'a [u16]),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Answer {
-    pub positive: bool,
+    pub class: u8,
     pub score: f32,
-    pub probability: f32,
+    /// Of the positive class, or of the best of named classes.
+    pub probability: Option<f32>,
+}
+
+impl Answer {
+    #[inline]
+    pub fn chance_of(&self, class: u8) -> f32 {
+        self.probability.map_or(1.0, |positive| if class == 1 { positive } else { 1.0 - positive })
+    }
 }
 
 /// Evaluates `$body` with `$model` as the model in its own arithmetic.
@@ -77,7 +85,7 @@ impl<'a> Device<'a> {
     pub fn predict(&self, readings: Readings) -> Result<Answer, InputError> {
         let (positive, score, probability) =
             on_model!(self, model => on_row!(readings, row => model.predict_row(row)?.parts()));
-        Ok(Answer { positive, score, probability })
+        Ok(Answer { class: positive.into(), score, probability: Some(probability) })
     }
 
     pub fn reasons<const K: usize>(&self, readings: Readings) -> Result<Vec<Reason>, InputError> {
@@ -97,6 +105,18 @@ impl<'a> Device<'a> {
         }
         let total: f64 = row_weights.iter().map(|weight| f64::from(weight.abs())).sum();
         sums.iter().map(|sum| (1e4 * sum / total).round() as u16).collect()
+    }
+
+    /// Calls `visit` with the answer for each chosen row of `frame`.
+    pub fn each_answer(
+        &self,
+        frame: &Frame,
+        chosen: &Bits,
+        mut visit: impl FnMut(usize, Result<&Answer, InputError>),
+    ) {
+        self.each_row(frame, chosen, |row, readings| {
+            visit(row, self.predict(readings).as_ref().map_err(|error| *error))
+        });
     }
 
     /// Calls `visit` with each chosen row of `frame`.

@@ -14,8 +14,9 @@ pub struct Draft {
     pub threshold: f32,
     /// For Winnow, the intercept and slope of z on the score.
     pub link: [f64; 2],
-    /// For a Winnow that may learn.
-    pub stats: WinnowStats,
+    pub stats: Stats,
+    /// Each input's least and greatest training reading, where fixed point needs them.
+    pub ranges: Vec<[f32; 2]>,
     pub precision: Precision,
 }
 
@@ -28,9 +29,9 @@ pub enum Precision {
     Full,
 }
 
-/// What a fit has seen of a Winnow model, from which its pace of learning is set.
+/// What a fit has seen of a model, from which its pace of learning is set.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct WinnowStats {
+pub struct Stats {
     /// How many bits a row sets, on average.
     pub set_bits: f64,
     /// A high estimate of its share of mistakes on new rows.
@@ -44,6 +45,8 @@ pub struct Slope {
     pub weight: f64,
     /// One over the input's standard deviation.
     pub scale: f64,
+    /// How far from the centre a training reading lies, at most; 0 if that is not known.
+    pub reach: f64,
 }
 
 impl Draft {
@@ -56,16 +59,26 @@ impl Draft {
             bias: weights[0],
             threshold: 0.0,
             link: [0.0, 1.0],
-            stats: WinnowStats::default(),
+            stats: Stats::default(),
+            ranges: Vec::new(),
             precision,
         }
+    }
+
+    /// Multiplies every score by `factor`.
+    pub fn scale(&mut self, factor: f64) {
+        self.weights.iter_mut().chain([&mut self.bias]).for_each(|weight| *weight *= factor);
     }
 
     /// In the order of the inputs.
     pub fn slopes(&self) -> Vec<Slope> {
         let slope = |(term, &weight): (&Term, &f64)| match *term {
-            Term::Slope { input, centre, scale, .. } => {
-                Some(Slope { input, centre, weight: weight * scale, scale })
+            Term::Slope { input, centre, scale } => {
+                let ends =
+                    self.ranges.get(input).into_iter().flatten().filter(|end| end.is_finite());
+                let reach =
+                    ends.map(|&end| (f64::from(end) - f64::from(centre)).abs()).fold(0.0, f64::max);
+                Some(Slope { input, centre, weight: weight * scale, scale, reach })
             }
             _ => None,
         };

@@ -23,12 +23,13 @@ pub fn round(slope: &Slope, optional: bool) -> Option<(FixedTerm, f64)> {
     let centre = f64::from(slope.centre);
     let product_shift = i32::from(FixedTerm::PRODUCT_SHIFT);
     let per_unit = libm::scalbn(slope.weight, i32::from(Fixed::SHIFT) + product_shift);
-    let roomy_scale = 29 - bits(centre.abs() + REACH / slope.scale);
+    let roomy_scale = 29 - bits(centre.abs() + (REACH / slope.scale).max(4.0 * slope.reach));
     let least_scale = LEAST_READING_BITS - bits(centre.abs() + 1.0 / slope.scale);
     // The scale at which the weight fills its bits. What the readings have no room for is boost.
     let full_scale =
         if per_unit == 0.0 { roomy_scale } else { least_scale.max(bits(per_unit) - WEIGHT_BITS) };
-    let is_modest = libm::scalbn(centre.abs(), full_scale) < MODEST_CENTRE;
+    let is_modest = libm::scalbn(centre.abs(), full_scale) < MODEST_CENTRE
+        && bits(centre.abs() + 4.0 * slope.reach) + full_scale <= 30;
     let scale = if is_modest { full_scale } else { full_scale.min(roomy_scale) };
     let boost = full_scale - scale;
     let weight = libm::scalbn(per_unit, -full_scale).round().clamp(-32_767.0, 32_767.0);

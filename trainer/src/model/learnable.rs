@@ -1,16 +1,16 @@
 //! The state from which a device goes on learning.
 
 use infer_core::format::Head;
-use infer_core::learn::{Belief, Pace, RUNGS};
+use infer_core::learn::{Anchor, Belief, Pace, RUNGS, Run};
 
 use super::draft::Slope;
-use super::{Learning, LearningState, WinnowStats};
+use super::{Learning, LearningState, Stats};
 
 /// The log of the factor between rungs, far from zero.
 const RATE: f64 = 0.035;
 /// Winnow learns from a row until its z is this far on the right side.
 const MARGIN: f64 = 1.0;
-/// The log-odds at which Winnow takes its model to be stale; chance seldom gets there in a million rows.
+/// The log-odds at which a model is taken to be stale; chance seldom gets there in a million rows.
 const EVIDENCE: f64 = 8.0;
 /// About the most that one of Winnow's steps may move a row's z.
 const MOST_STEP: f64 = 1.0;
@@ -20,11 +20,12 @@ const DRIFT: f64 = 3e-5;
 
 /// How the device's doubt rises with a mistake and falls with a right answer: the log-odds of a
 /// clearly worse share of mistakes against the usual one, where `Pace::STALE` stands for `EVIDENCE`.
-fn doubt_steps(mistakes: f64) -> [f64; 2] {
+fn pace(mistakes: f64) -> Pace {
     let usual = mistakes.clamp(0.005, 0.5);
     let worse = usual + (usual / 4.0).max(0.02);
-    [worse / usual, (1.0 - usual) / (1.0 - worse)]
-        .map(|odds| libm::log(odds) / EVIDENCE * f64::from(Pace::STALE))
+    let [rise, fall] = [worse / usual, (1.0 - usual) / (1.0 - worse)]
+        .map(|odds| libm::log(odds) / EVIDENCE * f64::from(Pace::STALE));
+    Pace { doubt: 0, rise: rise as u32, fall: fall as u32, margin: i32::MAX, stride_bits: 0 }
 }
 
 /// The weights that Winnow climbs through on the device: even steps near zero, and even factors
@@ -67,33 +68,29 @@ impl Ladder {
     }
 }
 
-pub fn winnow(ladder: &Ladder, weights: &[f64], bias: f64, stats: WinnowStats) -> Learning {
+pub fn winnow(ladder: &Ladder, weights: &[f64], bias: f64, stats: Stats) -> Learning {
     let gaps: f64 = weights.iter().map(|&weight| ladder.gap(weight)).sum();
     let step = stats.set_bits * gaps / weights.len().max(1) as f64 + ladder.gap(bias);
-    let [rise, fall] = doubt_steps(stats.mistakes);
     let pace = Pace {
-        doubt: 0,
-        rise: rise as u32,
-        fall: fall as u32,
         margin: libm::scalbn(MARGIN, ladder.shift.into()) as i32,
         stride_bits: libm::log2(step / MOST_STEP).ceil().clamp(0.0, 16.0) as u32,
+        ..pace(stats.mistakes)
     };
     let state = LearningState::Winnow {
-        pace,
+        shares: [(); 2].map(|()| vec![0; weights.len()]),
         ladder: (0..RUNGS as u8).map(|rung| ladder.weight(rung)).collect(),
         rungs: weights.iter().chain([&bias]).map(|&weight| ladder.rung(weight)).collect(),
     };
-    Learning { rows: 0, state }
+    Learning { rows: 0, run: Some(Run::FIRST), pace: Some(pace), state }
 }
 
 /// Gives each of probit's weights a variance, and the drift that keeps it from closing up.
-pub fn probit(slopes: &[Slope], bits: usize) -> Learning {
+pub fn probit(slopes: &[Slope], bits: usize, stats: Stats) -> Learning {
     let drift = DRIFT * (17.0 / (slopes.len() + bits + 1).max(17) as f64).powi(2);
     let variance = (drift / 0.25).sqrt() as f32;
     let scales = slopes.iter().map(|slope| slope.scale).chain(std::iter::repeat_n(1.0, bits + 1));
     let beliefs = scales.map(|scale| Belief { variance, scale: (scale as f32).min(f32::MAX) });
-    Learning {
-        rows: 0,
-        state: LearningState::Probit { drift: drift as f32, beliefs: beliefs.collect() },
-    }
+    let anchors = vec![Anchor { negative: 0.0, positive: 0.0 }; slopes.len() + bits + 1];
+    let state = LearningState::Probit { drift: drift as f32, beliefs: beliefs.collect(), anchors };
+    Learning { rows: 0, run: Some(Run::FIRST), pace: Some(pace(stats.mistakes)), state }
 }

@@ -1,8 +1,9 @@
 //! Rounds a draft to the device's arithmetic.
 
 use anyhow::{Context, Result, ensure};
+use foldhash::HashSet;
 use infer_core::format::{Head, Kind};
-use infer_core::{Fixed, FloatHead, IntegerHead, Link};
+use infer_core::{Fixed, FloatHead, IntegerHead, Limit, Link, Test};
 
 use super::draft::Slope;
 use super::learnable::{self, Ladder};
@@ -31,14 +32,15 @@ struct Rounded {
     wide: bool,
 }
 
-/// The size of a model with no terms.
+/// The size of a model with no terms, and with every limit that any term could need but a cap.
 pub fn smallest(kind: Kind, schema: &Schema, encoding: Encoding) -> Result<usize> {
     let empty = Draft { kind, ..Draft::probit(Vec::new(), &[0.0], Precision::Compact) };
-    Ok(encode(&empty, schema, encoding)?.len())
+    let model = round(&empty, schema, encoding)?;
+    let codes = schema.limits.iter().filter(|limit| limit.test() == Test::Is);
+    Ok(wire::emit(&Decoded { limits: codes.copied().collect(), ..model })?.len())
 }
 
-/// A model file with no names.
-pub fn encode(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Vec<u8>> {
+pub fn round(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Decoded> {
     let (slopes, (bits, weights)) = (draft.slopes(), bit_block(draft, schema)?);
     let (rounded, learning) = match (encoding.learnable, draft.kind) {
         (true, Kind::Winnow) => {
@@ -51,10 +53,11 @@ pub fn encode(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Vec<
             };
             (rounded, Some(learnable::winnow(&ladder, &weights, draft.bias, draft.stats)))
         }
-        (true, Kind::Probit) if !encoding.fixed => {
-            (round(&weights, draft, true)?, Some(learnable::probit(&slopes, weights.len())))
-        }
-        _ => (round(&weights, draft, draft.precision == Precision::Full)?, None),
+        (true, Kind::Probit) if !encoding.fixed => (
+            round_weights(&weights, draft, true)?,
+            Some(learnable::probit(&slopes, weights.len(), draft.stats)),
+        ),
+        _ => (round_weights(&weights, draft, draft.precision == Precision::Full)?, None),
     };
     let dense = match (draft.kind, encoding.fixed) {
         (Kind::Winnow, true) => Dense::Fixed(winnow_head(draft, &rounded), Vec::new()),
@@ -66,13 +69,33 @@ pub fn encode(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Vec<
     };
     let term_inputs = slopes.iter().map(|slope| slope.input as u16).collect();
     let Rounded { weights, shift, wide, .. } = rounded;
-    wire::emit(&Decoded {
+    let mut model = Decoded {
         kind: draft.kind,
         fixed: encoding.fixed,
-        fingerprint: wire::fingerprint(schema),
+        fingerprint: 0,
+        limits: needed_limits(schema, slopes.iter().map(|slope| slope.input), &bits),
         bits,
         scorer: YesNo { dense, term_inputs, weights, wide, shift, learning },
-    })
+    };
+    model.set_threshold(draft.threshold);
+    Ok(model)
+}
+
+/// The limits that can change an answer, given the inputs whose size counts. Every cut lies
+/// within the caps, so a rule needs none.
+pub(super) fn needed_limits(
+    schema: &Schema,
+    sized: impl Iterator<Item = usize>,
+    bits: &BitBlock,
+) -> Vec<Limit> {
+    let sized: HashSet<usize> = sized.collect();
+    let tested: HashSet<usize> = bits.rules.iter().map(|rule| rule.input()).collect();
+    let is_needed = |limit: &&Limit| {
+        limit.inputs().any(|input| {
+            sized.contains(&input) || limit.test() == Test::Is && tested.contains(&input)
+        })
+    };
+    schema.limits.iter().filter(is_needed).copied().collect()
 }
 
 /// The draft's bits and rules as a device walks them, and the weight of each.
@@ -118,7 +141,7 @@ fn float_probit(draft: &Draft, slopes: &[Slope], schema: &Schema) -> Result<Dens
         ensure!(weight.is_finite(), out_of_range(slope, schema));
         Ok(infer_core::Term::new(slope.centre, weight))
     };
-    let head = FloatHead::Probit { bias: draft.bias as f32, threshold: draft.threshold };
+    let head = FloatHead::Probit { bias: draft.bias as f32, threshold: 0.0 };
     Ok(Dense::Float(head, slopes.iter().map(term).collect::<Result<_>>()?))
 }
 
@@ -132,8 +155,7 @@ fn fixed_probit(draft: &Draft, slopes: &[Slope], schema: &Schema) -> Result<Dens
     }
     let bias = draft.bias * Z_UNITS + correction;
     ensure!(bias.abs() < i32::MAX.into(), "the intercept is too large for fixed-point arithmetic");
-    let threshold = integer_threshold(draft.threshold, Fixed::SHIFT);
-    Ok(Dense::Fixed(IntegerHead { bias: bias.round() as i32, threshold, link: None }, terms))
+    Ok(Dense::Fixed(IntegerHead { bias: bias.round() as i32, threshold: 0, link: None }, terms))
 }
 
 fn winnow_head(draft: &Draft, rounded: &Rounded) -> IntegerHead {
@@ -147,12 +169,11 @@ fn winnow_head(draft: &Draft, rounded: &Rounded) -> IntegerHead {
         offset: (intercept * Z_UNITS).round() as i32,
         shift: shift as u8,
     };
-    let threshold = integer_threshold(draft.threshold, rounded.shift);
-    IntegerHead { bias: rounded.bias, threshold, link: Some(link) }
+    IntegerHead { bias: rounded.bias, threshold: 0, link: Some(link) }
 }
 
 /// Rounds to the finest unit at which each weight fits its width, and every sum an `i32`.
-fn round(weights: &[f64], draft: &Draft, wide: bool) -> Result<Rounded> {
+fn round_weights(weights: &[f64], draft: &Draft, wide: bool) -> Result<Rounded> {
     let is_winnow = draft.kind == Kind::Winnow;
     let (bias, finest) =
         if is_winnow { (draft.bias, Head::MAX_SHIFT) } else { (0.0, Fixed::SHIFT) };
@@ -175,14 +196,4 @@ fn round(weights: &[f64], draft: &Draft, wide: bool) -> Result<Rounded> {
     let units = |weight: f64| (weight * f64::from(1u32 << shift)).round() as i32;
     let stored = |&weight: &f64| if weight == 0.0 { 0 } else { units(weight).max(least) };
     Ok(Rounded { weights: weights.iter().map(stored).collect(), bias: units(bias), shift, wide })
-}
-
-/// The largest sum whose score, as an `f32`, is at most `threshold`.
-fn integer_threshold(threshold: f32, shift: u8) -> i32 {
-    /// More than the sums that round to one `f32`.
-    const SEARCHED: i32 = 256;
-    let units = (1u32 << shift) as f32;
-    let above = (f64::from(threshold.next_up()) * f64::from(units)).ceil() as i32;
-    let mut sums = above.saturating_sub(SEARCHED)..=above;
-    sums.rfind(|&sum| sum as f32 / units <= threshold).unwrap_or(i32::MIN)
 }

@@ -70,6 +70,11 @@ impl Saved {
         &self.notes.schema
     }
 
+    /// For a model that depends on the order of its rows, their rate if it is known.
+    pub fn timing(&self) -> Option<Option<f64>> {
+        None
+    }
+
     /// For a learnable model, how many rows have changed it.
     pub fn rows_learned(&self) -> Option<u32> {
         self.model.scorer.learning.as_ref().map(|learning| learning.rows)
@@ -84,10 +89,5 @@ fn anonymous(bits: &BitBlock) -> Notes {
         optional: bits.optional.binary_search(&(at as u16)).is_ok(),
     };
     let target = Target { position: bits.inputs, ..Target::yes_no("label", "0", "1") };
-    Notes {
-        schema: Schema { target, inputs: (0..bits.inputs).map(input).collect() },
-        shares: Vec::new(),
-        spreads: Vec::new(),
-        promise: None,
-    }
+    Notes::new(Schema::new(target, (0..bits.inputs).map(input).collect()))
 }

@@ -1,6 +1,8 @@
 //! From data files to a model file and its summaries.
 
 pub mod builtin;
+mod request;
 mod run;
 
+pub use request::Request;
 pub use run::{Run, assemble};

@@ -1,22 +1,25 @@
 //! One data set: read, fitted, and measured on the bytes that are written.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use crate::dataset::{Dataset, Holdout, Intake};
-use crate::evaluate::{self, Metrics, Stream};
-use crate::fit::{self, Finished, Options};
-use crate::model::{Device, Readings, Saved, wire};
-use crate::read::Reader;
+use super::Request;
+use crate::dataset::{Dataset, Facts, Holdout, Role};
+use crate::evaluate::{self, Feed, Metrics, Needs};
+use crate::fit::{self, Finished, Leak};
+use crate::model::{Decoded, Device, Notes, Readings, Saved, wire};
+use crate::progress;
+use crate::recording::{self, Files, Intake, Log};
+use crate::schema::label;
 use crate::summary::{ModelSummary, Summary};
-use crate::{progress, text};
+use crate::text::{self, quoted};
 
 /// Rows to fit on, and what came of them.
 pub struct Run {
+    request: Request,
     data: Dataset,
-    test: Option<Stream>,
+    test: Option<Files>,
     models: Vec<Finished>,
-    /// The inputs that alone predict the label.
-    pub giveaways: Vec<String>,
+    leaks: Vec<Leak>,
     /// Readings for the summary to classify.
     pub example: Option<Vec<f32>>,
 }
@@ -24,7 +27,8 @@ pub struct Run {
 /// Joins the runs' models into one file, and hands it to `deliver` with their summaries.
 pub fn assemble(runs: Vec<Run>, deliver: impl FnOnce(&[u8], &Summary) -> Result<()>) -> Result<()> {
     progress::stage("measuring");
-    let file = wire::join(runs.iter().flat_map(|run| &run.models).map(|model| &model.file[..]));
+    let files = runs.iter().flat_map(|run| run.models.iter().map(|model| run.file(model)));
+    let file = wire::join(files.collect::<Result<Vec<_>>>()?.iter().map(Vec::as_slice));
     let saved = Saved::all(&file)?;
     let mut models = Vec::new();
     for run in runs {
@@ -35,54 +39,112 @@ pub fn assemble(runs: Vec<Run>, deliver: impl FnOnce(&[u8], &Summary) -> Result<
 }
 
 impl Run {
-    pub fn new(
-        reader: Reader,
-        test: Option<Reader>,
-        intake: &Intake,
-        options: &Options,
-    ) -> Result<Self> {
+    pub fn new(files: &Files, test: Option<Files>, request: &Request) -> Result<Self> {
         progress::stage("reading");
-        let holdout = if test.is_some() { 0.0 } else { intake.holdout };
-        let mut data = Dataset::read(reader, &Intake { holdout, ..intake.clone() })?;
-        let test = test.map(|reader| Stream::new(reader, data.schema(), true, true)).transpose()?;
-        let fits = fit::fit(&mut data, options).with_context(|| data.facts.file.clone())?;
-        Ok(Self { data, test, models: fits.models, giveaways: fits.giveaways, example: None })
+        let Request { hints, options, .. } = request;
+        let holdout = if test.is_some() { 0.0 } else { request.intake.holdout };
+        let intake = Intake { holdout, ..request.intake.clone() };
+        let log = Log::read(files, hints, &intake)?;
+        if let Some(test) = &test {
+            refuse_overlap(files, test)?;
+            Feed::check(test, hints, log.schema())?;
+        }
+        let name = log.facts.file.clone();
+        let validates = options.tunes() || options.promise.is_some();
+        let mut data = Dataset::of_rows(log, &intake, validates).context(name.clone())?;
+        let fit::Fits { models, leaks } = fit::fit(&mut data, options).context(name)?;
+        Ok(Self { request: request.clone(), data, test, models, leaks, example: None })
+    }
+
+    /// What the user should look into before trusting the figures.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for is_perfect in [true, false] {
+            let names: Vec<String> = self
+                .leaks
+                .iter()
+                .filter(|leak| leak.is_perfect == is_perfect)
+                .map(|leak| quoted(&leak.input))
+                .collect();
+            let finding = if is_perfect {
+                "alone predicts the label perfectly"
+            } else {
+                "is set only in positive rows"
+            };
+            let advice = "if the device cannot know it in advance, leave it out with --ignore";
+            let each = if names.len() > 1 { "each of " } else { "" };
+            warnings.extend(
+                (!names.is_empty())
+                    .then(|| format!("{each}{} {finding}; {advice}", text::listed(&names, 5))),
+            );
+        }
+        for [rare, common] in label::near_misses(&self.data.schema.target, &self.data.facts.classes)
+        {
+            warnings.push(format!(
+                "the class {} is spelt almost as {} is; if they are one class, correct it",
+                quoted(&rare),
+                quoted(&common)
+            ));
+        }
+        warnings
+    }
+
+    /// A file with one model and its names.
+    fn file(&self, finished: &Finished) -> Result<Vec<u8>> {
+        let (schema, options) = (&self.data.schema, &self.request.options);
+        let fingerprint =
+            self.request.fingerprint.unwrap_or_else(|| wire::fingerprint(schema, &[]));
+        let notes = Notes {
+            schema: schema.clone(),
+            shares: finished.shares.clone(),
+            spreads: finished.spreads.clone(),
+            promise: options.promise,
+            threshold: options.threshold,
+            rate: None,
+        };
+        wire::with_notes(&wire::emit(&Decoded { fingerprint, ..finished.model.clone() })?, &notes)
+    }
+
+    /// Each model's figures on the rows that it has not seen.
+    fn test(&self, saved: &[Saved], facts: &mut Facts) -> Result<Vec<Option<Metrics>>> {
+        let Some(files) = &self.test else {
+            let on_held_rows =
+                |saved: &Saved| evaluate::on_rows(&self.data, &saved.device(), Role::Test);
+            return saved.iter().map(on_held_rows).collect();
+        };
+        let needs = Needs { labels: true, unlabelled: None };
+        let feed = Feed::new(files, &self.request.hints, &saved[0], &needs)?;
+        let pattern = self.request.intake.group_pattern.as_ref();
+        let groups = pattern.and_then(|pattern| recording::group_files(pattern, files).ok());
+        let (tests, totals) = evaluate::on_files(feed, saved, &groups.unwrap_or_default())?;
+        facts.holdout = Holdout::File(files.name.clone());
+        facts.test_rows = tests[0].as_ref().map_or(0, |test| test.rows);
+        facts.unlabelled_rows += totals.unlabelled;
+        facts.unscored_rows += totals.unscored;
+        facts.log.passed_over.extend(files.strays.iter().cloned());
+        Ok(tests)
     }
 
     fn summarise(self, saved: &[Saved]) -> Result<Vec<ModelSummary<'_>>> {
-        let data = &self.data;
-        let devices: Vec<Device> = saved.iter().map(Saved::device).collect();
-        let mut facts = data.described()?;
-        let tests: Vec<Option<Metrics>> = match self.test {
-            None => {
-                let on_held_rows = |device| evaluate::on_rows(data, device, |part| &part.test);
-                devices.iter().map(on_held_rows).collect::<Result<_>>()?
-            }
-            Some(stream) => {
-                facts.holdout = Holdout::File(stream.name().into());
-                let (tests, totals) = evaluate::on_file(stream, &devices)?;
-                facts.test_rows = totals.rows - totals.unlabelled - totals.unscored;
-                facts.unlabelled_rows += totals.unlabelled;
-                facts.unscored_rows += totals.unscored;
-                tests
-            }
-        };
+        let (data, mut facts) = (&self.data, self.data.facts.clone());
+        let tests = self.test(saved, &mut facts)?;
         let mut summaries = Vec::new();
         for ((saved, finished), test) in saved.iter().zip(self.models).zip(tests) {
             let device = saved.device();
             let (train, base) = rayon::join(
-                || evaluate::on_rows(data, &device, |part| &part.train),
+                || evaluate::on_rows(data, &device, Role::Train),
                 || ModelSummary::new(saved),
             );
-            let twin = finished.float_twin.as_deref().map(Device::load).transpose()?;
-            let fixed_point = twin.map(|float| evaluate::rounding(data, &device, &float));
+            let against = |twin: &Decoded| {
+                evaluate::rounding(data, &device, &Device::load(&wire::emit(twin)?)?)
+            };
             let example = self.example.as_ref().map(|readings| classify(saved, readings));
             summaries.push(ModelSummary {
                 training: Some(finished.training),
                 data: Some(facts.clone()),
                 train: train?,
                 test,
-                fixed_point: fixed_point.transpose()?,
+                fixed_point: finished.float_twin.as_ref().map(against).transpose()?,
                 example: example.transpose()?,
                 ..base
             });
@@ -90,6 +152,17 @@ impl Run {
         // Handing a large table back to the allocator would only delay the exit.
         std::mem::forget(self.data);
         Ok(summaries)
+    }
+}
+
+/// A folder that holds the test files too would flatter the model unnoticed.
+fn refuse_overlap(files: &Files, test: &Files) -> Result<()> {
+    let fitted: foldhash::HashSet<_> = files.paths().collect();
+    match test.paths().find(|path| fitted.contains(path)) {
+        Some(path) if files.are_several() => {
+            bail!("{} is both fitted on and tested on; take it out of one", path.display())
+        }
+        _ => Ok(()),
     }
 }
 
@@ -102,8 +175,8 @@ fn classify(saved: &Saved, readings: &[f32]) -> Result<String> {
         "{} gives {} = {} (score {}, probability {:.3})",
         spelt.collect::<Vec<_>>().join(","),
         schema.target.column,
-        schema.target.classes[usize::from(answer.positive)],
+        schema.target.classes[usize::from(answer.class)],
         text::number(answer.score.into(), 4),
-        answer.probability
+        answer.chance_of(1)
     ))
 }

@@ -1,13 +1,14 @@
-//! Cuts text into runs of whole records, and works on them in parallel but in order.
+//! Cuts text into runs of whole records. Small files that start alike share a chunk.
 
-use std::io::Read;
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::io::{self, ErrorKind, Read};
+use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
+use super::capture::Plain;
 use super::dialect::Dialect;
-use super::source::Text;
-use super::{Format, Layout};
+use super::source::{Source, Text};
+use super::{Decimal, Format, Hints, Layout};
 use crate::progress;
 
 /// The longest record.
@@ -15,16 +16,27 @@ const MAX_LINE: usize = 16 << 20;
 /// How much text the layout is judged from, if that holds `HEAD_LINES` lines.
 const HEAD: usize = 1 << 20;
 const HEAD_LINES: usize = 8;
+/// How much of a later file is read to see whether it starts as the first does, past the header.
+const GLANCE: usize = 4096;
 /// Readable bytes after a chunk's text, so that parsers can load whole words.
-pub const PADDING: usize = 128;
+const PADDING: usize = 128;
 
 /// Whole records, each ending in a newline.
 #[derive(Default)]
 pub struct Chunk {
     buffer: Vec<u8>,
     len: usize,
-    pub first_line: u64,
     pub lines: usize,
+    pub pieces: Vec<Piece>,
+}
+
+/// One file's part of a chunk.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub file: usize,
+    /// Its first line, counted in the chunk from 0 and in the file from 1.
+    pub chunk_line: u32,
+    pub file_line: u64,
 }
 
 impl Chunk {
@@ -35,43 +47,127 @@ impl Chunk {
     pub fn padded(&self) -> &[u8] {
         &self.buffer[..self.len + PADDING]
     }
+
+    /// Takes the text of `plain` in place of its own.
+    pub fn replace(&mut self, plain: &mut Plain) {
+        self.len = plain.text.len();
+        self.buffer = std::mem::take(&mut plain.text);
+        self.buffer.resize(self.len + PADDING, 0);
+    }
+
+    /// The file that a line of the chunk comes from, and its number there.
+    pub fn locate(&self, line: u32) -> (usize, u64) {
+        let piece = self.pieces[self.pieces.partition_point(|piece| piece.chunk_line <= line) - 1];
+        (piece.file, piece.file_line + u64::from(line - piece.chunk_line))
+    }
 }
 
 pub struct Chunks {
+    pub sources: Arc<[Source]>,
+    pub hints: Hints,
+    /// The source that `text` comes from.
+    pub file: usize,
     text: Text,
     /// Text that has been read but not handed out.
     carry: Vec<u8>,
-    ended: bool,
+    pub ended: bool,
+    /// Whether a live pipe has paused, so that `carry` must not wait for more.
+    paused: bool,
+    line: u64,
     dialect: Dialect,
     size: usize,
-    line: u64,
+    opening: Opening,
+}
+
+/// How the first file starts. Another that starts so has its layout.
+#[derive(Default)]
+struct Opening {
+    /// All that is above the data.
+    lead: Vec<u8>,
+    /// With no header: the first row, without its numbers.
+    shape: Option<Vec<u8>>,
+    /// What would show that another file has the other decimal mark.
+    other_mark: Option<u8>,
+}
+
+fn shape(rows: &[u8]) -> Vec<u8> {
+    let first = rows.iter().take_while(|byte| !b"\r\n".contains(byte));
+    first.filter(|byte| !byte.is_ascii_digit() && !b"-.".contains(byte)).copied().collect()
+}
+
+impl Opening {
+    fn starts(&self, text: &[u8]) -> bool {
+        let Some(rows) = text.strip_prefix(self.lead.as_slice()) else { return false };
+        self.shape.as_ref().is_none_or(|wanted| shape(rows) == *wanted)
+            && self.other_mark.is_none_or(|mark| !rows.contains(&mark))
+    }
+}
+
+fn count_lines(text: &[u8], newline: u8) -> usize {
+    memchr::memchr_iter(newline, text).count()
 }
 
 impl Chunks {
-    pub fn new(mut text: Text) -> Result<Self> {
-        let (mut carry, mut ended) = (Vec::with_capacity(HEAD), false);
-        while !ended && wants_more(&carry) {
-            if carry.len() > MAX_LINE
-                && memchr::memchr2(b'\n', b'\r', &carry[carry.len() - MAX_LINE..]).is_none()
-            {
+    pub fn new(sources: Arc<[Source]>, file: usize, text: Text, hints: &Hints) -> Self {
+        Self {
+            sources,
+            hints: hints.clone(),
+            file,
+            text,
+            carry: Vec::new(),
+            ended: false,
+            paused: false,
+            line: 1,
+            dialect: Dialect::new(b',', b'\n'),
+            size: HEAD,
+            opening: Opening::default(),
+        }
+    }
+
+    /// Reads enough to judge the layout by. Returns false if a live pipe paused first.
+    pub fn read_head(&mut self) -> Result<bool> {
+        while !self.ended && wants_more(&self.carry) {
+            let last = &self.carry[self.carry.len().saturating_sub(MAX_LINE)..];
+            if last.len() == MAX_LINE && memchr::memchr2(b'\n', b'\r', last).is_none() {
                 bail!("a line is over 16 MiB long, the limit; is this a table of text?");
             }
-            ended = text.by_ref().take(HEAD as u64).read_to_end(&mut carry)? < HEAD;
+            match self.text.by_ref().take(HEAD as u64).read_to_end(&mut self.carry) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    self.paused = true;
+                    return Ok(false);
+                }
+                count => self.ended = count? < HEAD,
+            }
         }
-        Ok(Self { text, carry, ended, dialect: Dialect::new(b',', b'\n'), size: HEAD, line: 1 })
+        Ok(true)
+    }
+
+    /// Waits for a live pipe to give more.
+    pub fn wait_for_more(&mut self) -> io::Result<()> {
+        self.ended = self.text.by_ref().take(1).read_to_end(&mut self.carry)? == 0;
+        Ok(())
     }
 
     /// The first whole lines.
     pub fn head(&self) -> &[u8] {
-        let end = memchr::memrchr2(b'\n', b'\r', &self.carry).filter(|_| !self.ended);
-        &self.carry[..end.map_or(self.carry.len(), |end| end + 1)]
+        let last_end = memchr::memrchr2(b'\n', b'\r', &self.carry).map_or(0, |end| end + 1);
+        &self.carry[..if self.ended { self.carry.len() } else { last_end }]
     }
 
     pub fn start_at(&mut self, layout: &Layout) {
         self.dialect = layout.dialect;
-        self.line +=
-            memchr::memchr_iter(self.dialect.newline, &self.carry[..layout.start]).count() as u64;
-        self.carry.drain(..layout.start);
+        let lines = self.carry.split_inclusive(|&byte| byte == self.dialect.newline);
+        let start: usize = lines.take(layout.lead_lines).map(<[u8]>::len).sum();
+        self.line += layout.lead_lines as u64;
+        let lead: Vec<u8> = self.carry.drain(..start).collect();
+        self.opening = Opening {
+            shape: (lead.is_empty() || !layout.has_header).then(|| shape(&self.carry)),
+            lead,
+            other_mark: match self.dialect.decimal {
+                Decimal::Comma => Some(b'.'),
+                Decimal::Point => (self.dialect.delimiter != b',').then_some(b','),
+            },
+        };
         // A block costs something per column, so wide data comes in larger ones.
         self.size = match layout.format {
             Format::Svmlight => 2 * HEAD,
@@ -79,93 +175,92 @@ impl Chunks {
         };
     }
 
-    /// Fills `chunk`, or returns false at the end.
-    fn next(&mut self, chunk: &mut Chunk) -> Result<bool> {
-        let mut filled = self.carry.len();
+    /// Moves on to the next file, if it has this layout.
+    fn follow_on(&mut self) -> Result<bool> {
+        let next = self.sources.get(self.file + 1).filter(|source| source.can_reopen());
+        let Some(source) = next else { return Ok(false) };
+        let (mut text, _) = source.open(&self.hints)?;
+        let wanted = self.opening.lead.len() + GLANCE;
+        self.carry.reserve(wanted);
+        let read = text.by_ref().take(wanted as u64).read_to_end(&mut self.carry);
+        let count = read.with_context(|| source.name.clone())?;
+        if !self.opening.starts(&self.carry) {
+            self.carry.clear();
+            return Ok(false);
+        }
+        self.carry.drain(..self.opening.lead.len());
+        self.line = 1 + count_lines(&self.opening.lead, self.dialect.newline) as u64;
+        (self.file, self.text, self.ended) = (self.file + 1, text, count < wanted);
+        Ok(true)
+    }
+
+    /// Fills `chunk`, or returns false where this layout ends.
+    pub fn next(&mut self, chunk: &mut Chunk) -> Result<bool> {
+        (chunk.len, chunk.lines) = (0, 0);
+        chunk.pieces.clear();
+        while chunk.len < self.size {
+            if self.ended && self.carry.is_empty() && !self.follow_on()? {
+                break;
+            }
+            let piece =
+                Piece { file: self.file, chunk_line: chunk.lines as u32, file_line: self.line };
+            chunk.pieces.push(piece);
+            let start = chunk.len;
+            self.append(chunk).with_context(|| self.sources[self.file].name.clone())?;
+            let lines = count_lines(&chunk.text()[start..], self.dialect.newline);
+            chunk.lines += lines;
+            self.line += lines as u64;
+            if !self.ended {
+                break;
+            }
+        }
+        match self.sources.len() {
+            1 => progress::detail(self.line, "lines"),
+            _ => progress::detail(self.file as u64, "files"),
+        }
+        Ok(chunk.len > 0)
+    }
+
+    /// Adds whole records of the current file.
+    fn append(&mut self, chunk: &mut Chunk) -> Result<()> {
+        let (start, buffer, newline) = (chunk.len, &mut chunk.buffer, self.dialect.newline);
+        let mut filled = start + self.carry.len();
         let mut goal = self.size.max(filled);
-        let buffer = &mut chunk.buffer;
-        buffer.resize(buffer.len().max(goal + 1 + PADDING), 0);
-        buffer[..filled].copy_from_slice(&self.carry);
+        let make_room = |buffer: &mut Vec<u8>, goal: usize| {
+            buffer.resize(buffer.len().max(goal + 1 + PADDING), 0)
+        };
+        make_room(buffer, goal);
+        buffer[start..filled].copy_from_slice(&self.carry);
         chunk.len = loop {
-            while !self.ended && filled < goal {
-                let count = self.text.read(&mut buffer[filled..goal])?;
-                (filled, self.ended) = (filled + count, count == 0);
+            let paused = std::mem::take(&mut self.paused);
+            while !paused && !self.ended && filled < goal {
+                match self.text.read(&mut buffer[filled..goal]) {
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                    Err(error) => return Err(error.into()),
+                    Ok(count) => (filled, self.ended) = (filled + count, count == 0),
+                }
             }
             if self.ended {
-                if buffer[..filled].last().is_some_and(|&last| last != self.dialect.newline) {
-                    buffer[filled] = self.dialect.newline;
+                if buffer[start..filled].last().is_some_and(|&last| last != newline) {
+                    buffer[filled] = newline;
                     filled += 1;
                 }
                 break filled;
             }
-            match self.dialect.last_record_end(&buffer[..filled]) {
-                Some(end) => break end,
-                None if filled > MAX_LINE => bail!(
+            match self.dialect.last_record_end(&buffer[start..filled]) {
+                Some(end) => break start + end,
+                None if filled - start > MAX_LINE => bail!(
                     "line {}: it is over 16 MiB long, the limit; look for a quote that is never closed",
                     self.line
                 ),
-                None => goal *= 2,
+                None if filled == goal => goal *= 2,
+                None => {}
             }
-            buffer.resize(goal + 1 + PADDING, 0);
+            make_room(buffer, goal);
         };
         self.carry.clear();
-        self.carry.extend_from_slice(&chunk.buffer[chunk.len..filled]);
-        chunk.lines = memchr::memchr_iter(self.dialect.newline, chunk.text()).count();
-        chunk.first_line = self.line;
-        self.line += chunk.lines as u64;
-        progress::detail(self.line, "lines");
-        Ok(chunk.len > 0)
-    }
-
-    /// Runs `parse` on every chunk, on all cores, and `finish` on the results in order.
-    /// The first error in the file's order ends the work.
-    pub fn in_parallel<T>(
-        self,
-        parse: impl Fn(&Chunk) -> Result<T> + Sync,
-        finish: impl FnMut(&Chunk, T) -> Result<()> + Send,
-    ) -> Result<()> {
-        let source = Mutex::new((self, 0usize));
-        let (sink, turn_changed) = (Mutex::new((finish, 0usize, Ok(()))), Condvar::new());
-        let work = || {
-            let _wake = WakeOnExit(&sink, &turn_changed);
-            let mut chunk = Chunk::default();
-            loop {
-                let (ticket, read) = {
-                    let (chunks, tickets) = &mut *source.lock().ok()?;
-                    *tickets += 1;
-                    (*tickets - 1, chunks.next(&mut chunk))
-                };
-                let parsed = match read {
-                    Ok(false) => return Some(()),
-                    read => read.and_then(|_| parse(&chunk)),
-                };
-                let waiting =
-                    |sink: &mut (_, usize, Result<()>)| sink.1 != ticket && sink.2.is_ok();
-                let (finish, turn, outcome) =
-                    &mut *turn_changed.wait_while(sink.lock().ok()?, waiting).ok()?;
-                outcome.as_ref().ok()?;
-                *outcome = parsed.and_then(|parsed| finish(&chunk, parsed));
-                *turn += 1;
-                turn_changed.notify_all();
-                outcome.as_ref().ok()?;
-            }
-        };
-        // More workers than this only queue for the file, and each holds a chunk in memory.
-        rayon::broadcast(|worker| (worker.index() < 8).then(work));
-        sink.into_inner().unwrap_or_else(PoisonError::into_inner).2
-    }
-}
-
-/// Ends the other workers' wait for a turn that a panic would never pass on.
-struct WakeOnExit<'a, F>(&'a Mutex<(F, usize, Result<()>)>, &'a Condvar);
-
-impl<F> Drop for WakeOnExit<'_, F> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).2 =
-                Err(anyhow::anyhow!("a worker failed"));
-            self.1.notify_all();
-        }
+        self.carry.extend_from_slice(&buffer[chunk.len..filled]);
+        Ok(())
     }
 }
 

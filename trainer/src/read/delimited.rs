@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::block::{self, Block, Interpreter, Mode, Parsed, RawColumn, Skip};
+use super::block::{self, Interpreter, Mode, Parsed, RawColumn, Skip};
 use super::chunks::Chunk;
 use super::dialect::{Dialect, Fields};
 use super::encoding::decode;
@@ -11,15 +11,31 @@ use super::stops::Stops;
 use super::{Layout, binary_rows, short};
 use crate::text;
 
-pub fn parse<'a>(
-    chunk: &'a Chunk,
-    layout: &'a Layout,
-    modes: &[Mode],
-    skip_ragged: bool,
-) -> Block<'a> {
-    let parsed = binary_rows::parse(chunk, layout.dialect, modes)
-        .unwrap_or_else(|| parse_rows(chunk, layout, modes, skip_ragged));
-    Block::attach(parsed, chunk, layout)
+pub fn parse(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool) -> Parsed {
+    binary_rows::parse(chunk, layout.dialect, modes)
+        .unwrap_or_else(|| parse_rows(chunk, layout, modes, skip_ragged))
+}
+
+/// Whether a row is the header again, as a logger writes it when it restarts.
+fn repeats_header(fields: &Fields, layout: &Layout) -> bool {
+    let is_name = |(cell, name): (&Cow<[u8]>, &String)| {
+        let is_unnamed = cell.is_empty() && name.starts_with('c');
+        is_unnamed
+            || decode(cell).trim_matches(['\u{feff}', '"', '\'', ' ']).eq_ignore_ascii_case(name)
+    };
+    let is_whole = fields.len() >= layout.names.len() && !fields.iter().all(|cell| cell.is_empty());
+    layout.has_header && is_whole && fields.iter().zip(&layout.names).all(is_name)
+}
+
+/// Whether a line starts as a repeated header would.
+#[inline]
+fn may_be_header(line: &[u8], first_name: &[u8]) -> bool {
+    if line[0].is_ascii_digit() || line[0] == b'-' {
+        return false;
+    }
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = if matches!(line[0], b'"' | b'\'') { &line[1..] } else { line };
+    line.get(..first_name.len()).is_some_and(|start| start.eq_ignore_ascii_case(first_name))
 }
 
 const TILE: usize = 16;
@@ -146,7 +162,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
         (chunk.text(), chunk.padded(), layout.dialect, modes.len());
     // A whole row takes at least a byte per column, which a run of empty lines does not.
     let room = chunk.lines.min(text.len() / width);
-    let interpreters = modes.iter().map(|_| Interpreter::default()).collect();
+    let interpreters = layout.nominal.iter().map(|&declared| Interpreter::new(declared)).collect();
     let mut rows = Rows {
         dialect,
         modes,
@@ -167,9 +183,7 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
     let first_name = layout.names[0].as_bytes();
     while start < text.len() {
         let place = (start as u32, line);
-        let is_header = layout.has_header
-            && text[start].is_ascii_alphabetic()
-            && text[start..].starts_with(first_name);
+        let is_header = layout.has_header && may_be_header(&text[start..], first_name);
         if !is_header && let Some(next) = rows.ordinary(padded, start, stops.in_line(padded, start))
         {
             (start, line) = (next, line + 1);
@@ -182,16 +196,16 @@ fn parse_rows(chunk: &Chunk, layout: &Layout, modes: &[Mode], skip_ragged: bool)
             if comment.is_some() && dialect.comment == b'#' && dialect.has_width(spelt, width) {
                 parsed.skipped.push((place.1, Skip::Comment));
             }
-            // A logger that restarts writes its header again.
-            let repeats_header = is_header
-                && fields
-                    .iter()
-                    .map(|cell| decode(cell))
-                    .eq(layout.names.iter().map(String::as_str));
-            if comment.is_some()
-                || repeats_header
-                || fields.iter().all(|cell| matches!(**cell, [] | [0x1a]))
-            {
+            if comment.is_some() || repeats_header(&fields, layout) {
+                continue;
+            }
+            // MS-DOS ends a file with 0x1a.
+            if fields.iter().all(|cell| matches!(**cell, [] | [0x1a])) {
+                if fields.len() > 1 {
+                    parsed.empty_lines.push(place.1);
+                } else {
+                    parsed.after_blanks.push(rows.row);
+                }
                 continue;
             }
             let unclosed = breaks > 1

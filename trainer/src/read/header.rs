@@ -13,6 +13,7 @@ const MAX_LEAD: usize = 200;
 
 pub(super) struct Record {
     pub start: usize,
+    end: usize,
     pub line: u64,
     pub cells: Vec<String>,
     /// The comment just above, without its mark.
@@ -48,7 +49,7 @@ pub(super) fn records(text: &[u8], mut start: usize, dialect: Dialect, most: usi
                 fields.truncate(super::MAX_COLUMNS + 1);
                 cells_seen += fields.len();
                 let cells = fields.iter().map(|cell| decode(cell).into()).collect();
-                found.push(Record { start, line, cells, comment: comment.take() });
+                found.push(Record { start, end: next, line, cells, comment: comment.take() });
             }
             next
         };
@@ -211,7 +212,8 @@ pub fn layout(text: &[u8], newline: u8, hints: &Hints) -> Result<Layout> {
     let is_units = |record: &Record| {
         !judge.numeric.is_empty()
             && !record.filled().any(|cell| is_value(cell))
-            && judge.count(record, is_word) > 0
+            && 2 * judge.count(record, words::is_unit)
+                > judge.count(record, |cell| !cell.is_empty())
     };
     let data_at = match header_at {
         Some(at) => at + 1 + usize::from(lead.get(at + 1).is_some_and(is_units)),
@@ -236,6 +238,11 @@ pub fn layout(text: &[u8], newline: u8, hints: &Hints) -> Result<Layout> {
         Some(decimal) => decimal,
         None => Decimal::detect(cells, dialect.delimiter)?,
     };
+    // Rows of nothing but separators count from the header on.
+    let above = data_at.checked_sub(1).map(|last| records[last].end);
+    let start =
+        if header.is_some() && header_at.is_none() { data[0].start } else { above.unwrap_or(0) };
+    let ends_mid_line = text[..start].last().is_some_and(|&last| last != newline);
     let has_header = header.is_some();
     let names = column_names(header, data, judge.width, has_row_names(text, data));
     Ok(Layout {
@@ -245,9 +252,37 @@ pub fn layout(text: &[u8], newline: u8, hints: &Hints) -> Result<Layout> {
         has_header,
         title_lines: data_at - usize::from(header_at.is_some()),
         dialect,
-        start: data.first().map_or(text.len(), |record| record.start),
+        capture: Default::default(),
+        lead_lines: memchr::memchr_iter(newline, &text[..start]).count()
+            + usize::from(ends_mid_line),
         sample: records.into_iter().skip(data_at).map(|record| record.cells).collect(),
     })
+}
+
+/// For comma-separated rows whose own cells gave these `keys`. A header above may name the rest.
+pub fn keyed_layout(text: &[u8], newline: u8, keys: Vec<String>) -> Layout {
+    let dialect = Dialect::new(b',', newline);
+    let records = records(text, 0, dialect, 1000);
+    let is_full = |record: &Record| record.cells.len() == keys.len();
+    let is_names = |record: &Record| {
+        let agrees =
+            |(cell, key): (&String, &String)| key.is_empty() || cell.eq_ignore_ascii_case(key);
+        is_full(record) && record.cells.iter().zip(&keys).all(agrees)
+    };
+    let first_data = records.iter().position(|record| is_full(record) && !is_names(record));
+    let (lead, data) = records.split_at(first_data.unwrap_or(0));
+    let header = lead.iter().find(|record| is_names(record));
+    Layout {
+        format: Format::Delimited,
+        nominal: vec![false; keys.len()],
+        has_header: true,
+        title_lines: lead.len() - usize::from(header.is_some()),
+        names: distinct_names(header.map_or(keys.clone(), |header| header.cells.clone())),
+        dialect,
+        capture: Default::default(),
+        lead_lines: data.first().map_or(0, |record| record.line as usize - 1),
+        sample: data.iter().map(|record| record.cells.clone()).collect(),
+    }
 }
 
 /// Whether the first cells could be the row names that R writes with no heading: all different

@@ -1,14 +1,21 @@
-//! From a data file, in any format that we take, to blocks of cells.
+//! From data files, in any format that we take, to blocks of cells.
 
 mod arff;
 mod binary_rows;
 mod block;
+mod capture;
 mod chunks;
 mod delimited;
 mod dialect;
 mod encoding;
 mod header;
+mod json;
+mod layout;
+mod live;
 pub mod number;
+mod parallel;
+mod plotter;
+mod reader;
 mod short;
 mod source;
 mod stops;
@@ -17,20 +24,16 @@ pub mod time;
 pub mod words;
 mod workbook;
 
-use std::path::Path;
-
-use anyhow::{Context, Result, bail};
-pub use block::{Block, Cell, Mode, Raw, RawColumn};
-use chunks::Chunks;
-use dialect::Dialect;
+pub use block::{Block, Cell, Mode, Place, Raw, RawColumn};
+pub use layout::{Format, Layout};
 pub use number::Decimal;
-
-use crate::{progress, text};
+pub use reader::Reader;
+pub use source::{Origin, Source};
 
 /// The most columns in a file, beside a label and a few ids.
 pub const MAX_COLUMNS: usize = infer_core::format::MAX_INPUTS + 64;
 
-/// What the user has said about a file, where its contents leave doubt.
+/// What the user has said about the files, where their contents leave doubt.
 #[derive(Debug, Clone, Default)]
 pub struct Hints {
     pub decimal: Option<Decimal>,
@@ -39,145 +42,26 @@ pub struct Hints {
     pub skip_ragged: bool,
     /// Names that a header is expected to hold.
     pub names: Vec<String>,
+    /// More spellings of a missing reading.
+    pub missing: Vec<String>,
+    /// Whether to hand on a pipe's lines as they come.
+    pub live: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Delimited,
-    Arff,
-    Svmlight,
-}
-
-/// What the start of a file says about the rest.
-#[derive(Debug, Clone)]
-pub struct Layout {
-    pub format: Format,
-    /// Distinct column names. For svmlight, only the label's.
-    pub names: Vec<String>,
-    pub has_header: bool,
-    /// Columns that the file itself declares to be categories.
-    pub nominal: Vec<bool>,
-    /// The first data rows.
-    pub sample: Vec<Vec<String>>,
-    /// Lines above the data that are neither header, comment nor empty.
-    pub title_lines: usize,
-    dialect: Dialect,
-    /// The offset of the first data row.
-    start: usize,
-}
-
-impl Layout {
-    pub fn decimal(&self) -> Decimal {
-        self.dialect.decimal
+impl Hints {
+    /// The keys of the spellings that are not numbers.
+    pub fn missing_words(&self) -> Vec<String> {
+        let is_word = |cell: &&String| missing_code(cell).is_none();
+        self.missing.iter().filter(is_word).map(|word| words::key(word)).collect()
     }
 
-    pub fn sampled_numbers(&self, column: usize) -> Vec<f64> {
-        let number = |cell: &str| number::parse(cell.as_bytes(), self.decimal());
-        self.sampled(column).filter_map(number).collect()
-    }
-
-    pub fn sampled(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
-        let cells = self.sample.iter().filter_map(move |row| row.get(column));
-        cells.map(String::as_str).filter(|cell| !words::is_missing(cell.as_bytes()))
+    /// The spellings that a device can meet, since they are numbers.
+    pub fn missing_codes(&self) -> Vec<f32> {
+        self.missing.iter().filter_map(|cell| missing_code(cell)).collect()
     }
 }
 
-/// An open data file whose layout is known.
-pub struct Reader {
-    /// How messages refer to the file.
-    pub name: String,
-    pub layout: Layout,
-    chunks: Chunks,
-    skip_ragged: bool,
-}
-
-impl Reader {
-    /// Opens a file, or standard input for `-`.
-    pub fn open(path: &Path, hints: &Hints) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::new("standard input", std::io::stdin(), hints);
-        }
-        let name = path.display().to_string();
-        let file = std::fs::File::open(path).with_context(|| format!("cannot open {name}"))?;
-        Self::new(&name, file, hints)
-    }
-
-    pub fn new(
-        name: &str,
-        bytes: impl std::io::Read + Send + 'static,
-        hints: &Hints,
-    ) -> Result<Self> {
-        let open = || {
-            let (text, sheet) = source::text(bytes, hints)?;
-            let mut chunks = Chunks::new(text)?;
-            let layout = sniff(chunks.head(), hints)?;
-            chunks.start_at(&layout);
-            let name = sheet.map_or(name.to_owned(), |sheet| format!("{name} (sheet {sheet:?})"));
-            anyhow::Ok(Self { name, layout, chunks, skip_ragged: hints.skip_ragged })
-        };
-        open().with_context(|| name.to_owned())
-    }
-
-    /// Parses the file on all cores, reading each column as `modes` says. `prepare` runs on each
-    /// block in any order, and `finish` in the file's order.
-    pub fn each_block<T>(
-        self,
-        modes: &[Mode],
-        prepare: impl Fn(&mut Block) -> Result<T> + Sync,
-        mut finish: impl FnMut(Block, T) -> Result<()> + Send,
-    ) -> Result<()> {
-        let (layout, mut skipped) = (&self.layout, [None; 2]);
-        let result = self.chunks.in_parallel(
-            |chunk| {
-                let mut block = match layout.format {
-                    Format::Svmlight => svmlight::parse(chunk, layout),
-                    _ => delimited::parse(chunk, layout, modes, self.skip_ragged),
-                };
-                let prepared = prepare(&mut block)?;
-                Ok((block.detach(), prepared))
-            },
-            |chunk, (parsed, prepared)| {
-                for &(line, why) in &parsed.skipped {
-                    skipped[why as usize]
-                        .get_or_insert((chunk.first_line + u64::from(line), 0))
-                        .1 += 1;
-                }
-                finish(Block::attach(parsed, chunk, layout), prepared)
-            },
-        );
-        for (lines, why) in
-            skipped.into_iter().zip(["commented out with #", "with too few or too many cells"])
-        {
-            if let Some((first, count)) = lines {
-                let count = text::counted(count, "line");
-                progress::note(format_args!(
-                    "note: {}: skipped {count} {why}, from line {first} on",
-                    self.name
-                ));
-            }
-        }
-        result.context(self.name)
-    }
-}
-
-fn sniff(head: &[u8], hints: &Hints) -> Result<Layout> {
-    if head.trim_ascii().is_empty() {
-        bail!("the file is empty; it should hold one row of readings per line");
-    }
-    let is_control = |byte: &&u8| matches!(byte, 0..=8 | 14..=25);
-    let start = &head[..head.len().min(1024)];
-    if start.iter().filter(is_control).count() * 50 > start.len() {
-        bail!("line 1: this is a binary file; save it as CSV, ARFF, svmlight or xlsx");
-    }
-    let newline = if head.contains(&b'\n') || !head.contains(&b'\r') { b'\n' } else { b'\r' };
-    let layout = match arff::layout(head, newline)?.or_else(|| svmlight::layout(head, newline)) {
-        Some(layout) => layout,
-        None => header::layout(head, newline, hints)?,
-    };
-    if layout.names.len() > MAX_COLUMNS {
-        bail!(
-            "there are over {MAX_COLUMNS} columns, the limit; cut out those that you do not need"
-        );
-    }
-    Ok(layout)
+fn missing_code(spelling: &str) -> Option<f32> {
+    let number = number::parse(spelling.trim().as_bytes(), Decimal::Point)?;
+    Some(number as f32 + 0.0).filter(|code| code.is_finite())
 }

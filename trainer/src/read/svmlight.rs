@@ -2,7 +2,7 @@
 
 use infer_core::format::MAX_INPUTS;
 
-use super::block::{Block, Interpreter, Mode, Parsed};
+use super::block::{Interpreter, Mode, Parsed};
 use super::chunks::Chunk;
 use super::dialect::Dialect;
 use super::encoding::decode;
@@ -31,8 +31,12 @@ pub fn layout(text: &[u8], newline: u8) -> Option<Layout> {
     let lines = text.split(|&byte| byte == newline).filter(|line| tokens(line).nth(1).is_some());
     let lines: Vec<&[u8]> = lines.take(20).collect();
     let fits = |line: &&&[u8]| {
-        !tokens(line).any(|t| t.contains(&b','))
-            && tokens(line).skip(1).all(|token| pair(token).is_some())
+        let is_label = |token: &[u8]| {
+            !token.contains(&b',')
+                || token.iter().all(|byte| byte.is_ascii_digit() || *byte == b',')
+        };
+        tokens(line).take(1).all(is_label)
+            && tokens(line).skip(1).all(|token| !token.contains(&b',') && pair(token).is_some())
     };
     let row = |line: &&[u8]| tokens(line).take(1).map(|label| decode(label).into()).collect();
     (lines.iter().filter(fits).count() * 2 > lines.len()).then(|| Layout {
@@ -43,11 +47,12 @@ pub fn layout(text: &[u8], newline: u8) -> Option<Layout> {
         sample: lines.iter().map(row).collect(),
         title_lines: 0,
         dialect: Dialect { escapes: true, ..Dialect::new(b' ', newline) },
-        start: 0,
+        capture: Default::default(),
+        lead_lines: 0,
     })
 }
 
-pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout) -> Block<'a> {
+pub fn parse(chunk: &Chunk, layout: &Layout) -> Parsed {
     let (text, mut parsed) = (chunk.text(), Parsed::default());
     let (mut pairs, mut labels, mut interpreter) =
         (Sparse::default(), Vec::new(), Interpreter::default());
@@ -62,6 +67,11 @@ pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout) -> Block<'a> {
         let first =
             row.split(|&byte| byte.is_ascii_whitespace() || byte == b'#').next().unwrap_or(row);
         let label = if first.contains(&b':') { &[] } else { first };
+        if label.contains(&b',') {
+            let fault =
+                format!("{} gives the row several labels; keep one", text::quoted(&decode(label)));
+            parsed.faults.push((parsed.places.len(), fault));
+        }
         labels.push(interpreter.value(label, Mode::Value, Decimal::Point));
         let rest = end - row.len() + label.len();
         if !read_bits(chunk.padded(), rest, &mut colons, &mut pairs)
@@ -75,7 +85,7 @@ pub fn parse<'a>(chunk: &'a Chunk, layout: &'a Layout) -> Block<'a> {
     parsed.raw.rows = labels.len();
     parsed.raw.columns = vec![interpreter.finish(labels)];
     parsed.raw.pairs = Some(pairs);
-    Block::attach(parsed, chunk, layout)
+    parsed
 }
 
 /// Takes a line in which all pairs are like " 123:1" and rising, which is by far the commonest

@@ -1,4 +1,4 @@
-//! Dates and times, read only so that rows can be put in order.
+//! Dates and times, read so that rows can be put in order, and their rate found.
 
 use jiff::civil::Date;
 
@@ -13,6 +13,14 @@ const OTHER_WORDS: [&[u8]; 18] = [
 /// Seconds on some clock, if the day comes first, if the month does and if the year does.
 /// An impossible reading is NaN.
 pub type Instants = [f64; 3];
+
+/// How to read a date such as 01/02/2024. It is the index among [`Instants`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+    YearFirst,
+}
 
 /// A date, a time of day, or both, in any usual spelling.
 pub fn parse(cell: &[u8]) -> Option<Instants> {
@@ -35,7 +43,7 @@ pub fn parse(cell: &[u8]) -> Option<Instants> {
                     zone = if digits > 2 { value / 100 * 60 + value % 100 } else { value * 60 };
                 }
                 b':' if zone_sign != 0 => zone += value,
-                b'.' | b',' if clock_parts == 3 => {
+                b'.' | b',' | b':' if clock_parts == 3 => {
                     fraction = value as f64 / 10f64.powi(kept as i32)
                 }
                 _ if (colon_follows || before == b':') && digits <= 2 => {

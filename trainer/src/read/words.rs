@@ -10,6 +10,21 @@ pub fn is_missing(cell: &[u8]) -> bool {
     cell.len() <= 4 && SPELLINGS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
 }
 
+/// Whether a cell under a header could be its column's unit or type, and not a failed reading.
+pub fn is_unit(cell: &str) -> bool {
+    const UNITS: &str = "deg degc degf degree degrees celsius rad dps rpm rps sec secs seconds min \
+        minutes hours hpa kpa mpa bar mbar psi ppm ppb lux lsb raw count counts volt volts amp amps \
+        watt watts khz mhz kwh mah dbm ohm ohms gauss percent pct unit units none bool int integer \
+        float double real number numeric continuous discrete string text time date";
+    let is_short = cell.chars().count() <= 2;
+    let has_symbol =
+        cell.contains(['(', '[', '/', '°', '%', '^', '²', '³', 'µ', 'μ', 'Ω', '*', '·']);
+    let stem = cell.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('.');
+    let is_listed = UNITS.split_whitespace().any(|unit| unit.eq_ignore_ascii_case(stem));
+    let is_error = is_missing(cell.as_bytes()) || cell.starts_with('#');
+    !is_error && (is_short || has_symbol || is_listed)
+}
+
 /// One spelling for each letter, whatever its case, width or way of adding an accent.
 fn folded(text: &str) -> String {
     if text.is_ascii() {
@@ -39,6 +54,13 @@ pub fn key(word: &str) -> String {
             }
         }
     }
+}
+
+/// Numbers in their order, and then words in theirs.
+pub fn order(a: &str, b: &str) -> std::cmp::Ordering {
+    let rank =
+        |key: &str| key.parse().ok().filter(|x: &f64| x.is_finite()).unwrap_or(f64::INFINITY);
+    rank(a).total_cmp(&rank(b)).then(a.cmp(b))
 }
 
 /// What two spellings of one column name have in common: its letters and digits.

@@ -6,7 +6,7 @@ mod plots;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::export;
-use crate::schema::InputKind;
+use crate::schema::{Form, InputKind};
 use crate::summary::{self, ModelSummary, Summary};
 use crate::text::{self, listed};
 
@@ -15,7 +15,7 @@ const MOST_TERMS: usize = 15;
 pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
     let (models, primary) = (&summary.models[..], &summary.models[0]);
     let file = |model: &ModelSummary| {
-        model.data.as_ref().map_or(String::new(), |facts| facts.file.clone())
+        model.data.as_ref().map_or(String::new(), |facts| facts.log.file.clone())
     };
     let page = html! {
         (DOCTYPE)
@@ -30,6 +30,7 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
             body {
                 p.kicker { "Predicting " b { (primary.label.column) " = " (primary.label.classes[1]) } " in " (file(primary)) }
                 h1 { (primary.verdict()) }
+                @if let Some(caveat) = primary.caveat() { p.warning { (caveat) } }
                 @if primary.test.is_none() {
                     p.warning { "No rows were held out, so these figures flatter the model." }
                 }
@@ -97,16 +98,34 @@ fn figures(models: &[ModelSummary]) -> Markup {
 
 fn confusion(model: &ModelSummary) -> Markup {
     let Some((metrics, _)) = model.judged() else { return html! {} };
-    let ([negative, positive], table) = (model.label.sides(), metrics.confusion);
-    let cell = |key: &str, class: &str, count: usize| html! { td id={ (model.kind) "-" (key) } class=(class) { (text::count(count)) } };
+    let is_named = model.label.form == Form::Named;
+    let id = |actual: usize, verdict: usize| {
+        (!is_named)
+            .then(|| format!("{}-{}", model.kind, [["tn", "fp"], ["fn", "tp"]][actual][verdict]))
+    };
+    let pairs = summary::confused_pairs(model.classes, metrics);
     html! {
         section {
             h3 { (name(model)) }
             table {
-                tr { th {} th { "predicted " (negative) } th { "predicted " (positive) } }
-                tr { th { "actual " (negative) } (cell("tn", "right", table.tn)) (cell("fp", "wrong", table.fp)) }
-                tr { th { "actual " (positive) } (cell("fn", "wrong", table.r#fn)) (cell("tp", "right", table.tp)) }
+                tr {
+                    th { @if is_named { "predicted:" } }
+                    @for class in model.classes { th { @if !is_named { "predicted " } (class) } }
+                    @if is_named { th { "recall" } }
+                }
+                @for (actual, verdicts) in metrics.table().into_iter().enumerate() {
+                    tr {
+                        th { "actual " (model.classes[actual]) }
+                        @for (verdict, count) in verdicts.into_iter().enumerate() {
+                            td.right[actual == verdict].wrong[actual != verdict && count > 0] id=[id(actual, verdict)] {
+                                (text::count(count))
+                            }
+                        }
+                        @if is_named { td { (metrics.recalls[actual].map_or("-".into(), text::percent)) } }
+                    }
+                }
             }
+            @if is_named && !pairs.is_empty() { p.note { "Most often confused: " (pairs.join(", ")) "." } }
         }
     }
 }
@@ -143,7 +162,7 @@ fn data(models: &[ModelSummary]) -> Markup {
     html! {
         dl {
             dt { "File" }
-            dd { (facts.file) ": " (text::counted(facts.rows, "row")) }
+            dd { (facts.log.file) ": " (text::counted(facts.log.rows, "row")) }
             dt { "Inputs" }
             dd { (listed(models[0].inputs.iter().map(|input| &input.name), 30)) }
             @for (heading, note) in summary::data_notes(facts, models[0].label, 30) { dt { (heading) } dd { (note) } }

@@ -17,6 +17,12 @@ fn drawn<'a>(models: &'a [ModelSummary]) -> impl Iterator<Item = (&'static str, 
         .filter(|(_, metrics)| metrics.auc.is_some())
 }
 
+/// The false and true alarms at the model's own threshold.
+fn alarms_now(metrics: &Metrics) -> [usize; 2] {
+    let table = metrics.table();
+    [table[0][1], table[1][1]]
+}
+
 fn legend(models: &[ModelSummary], text: &str) -> Markup {
     html! { @for model in models { span class={ "swatch " (model.kind) } {} (model.kind) " " } br; (text) }
 }
@@ -30,9 +36,9 @@ pub fn roc(models: &[ModelSummary]) -> Markup {
     let marks = html! {
         (chart.line("guide", (0..=40).map(|step| [(f64::from(step) / 40.0).powi(2); 2])))
         @for (kind, metrics) in drawn(models) {
-            @let rates = |alarms: [usize; 2]| [0, 1].map(|class| alarms[class] as f64 / metrics.classes()[class] as f64);
+            @let rates = |alarms: [usize; 2]| [0, 1].map(|class| alarms[class] as f64 / metrics.classes[class] as f64);
             (chart.line(kind, [[0.0; 2]].into_iter().chain(metrics.alarms().map(|(_, alarms)| rates(alarms)))))
-            (chart.dot(kind, rates([metrics.confusion.fp, metrics.confusion.tp]), 5.0))
+            (chart.dot(kind, rates(alarms_now(metrics)), 5.0))
         }
     };
     chart.figure(
@@ -47,9 +53,9 @@ pub fn precision_recall(models: &[ModelSummary]) -> Markup {
         Chart { x: Axis::shares("recall", &QUARTERS), y: Axis::shares("precision", &QUARTERS) };
     let marks = html! {
         @for (kind, metrics) in drawn(models) {
-            @let rates = |[wrong, right]: [usize; 2]| [right as f64 / metrics.classes()[1] as f64, right as f64 / (wrong + right).max(1) as f64];
+            @let rates = |[wrong, right]: [usize; 2]| [right as f64 / metrics.classes[1] as f64, right as f64 / (wrong + right).max(1) as f64];
             (chart.line(kind, metrics.alarms().map(|(_, alarms)| rates(alarms))))
-            (chart.dot(kind, rates([metrics.confusion.fp, metrics.confusion.tp]), 5.0))
+            (chart.dot(kind, rates(alarms_now(metrics)), 5.0))
         }
     };
     chart.figure(
@@ -69,7 +75,7 @@ pub fn calibration(models: &[ModelSummary]) -> Markup {
         @for (kind, metrics) in drawn(models) {
             @for tenth in metrics.tenths.iter().filter(|tenth| tenth.rows > 0) {
                 @let rows = tenth.rows as f64;
-                (chart.dot(kind, [tenth.expected / rows, tenth.positives as f64 / rows], (2.5 + 1.5 * rows.log10()).round()))
+                (chart.dot(kind, [tenth.expected / rows, tenth.hits as f64 / rows], (2.5 + 1.5 * rows.log10()).round()))
             }
         }
     };
@@ -84,7 +90,7 @@ pub fn scores(model: &ModelSummary) -> Markup {
         let passed = |class: usize| {
             metrics
                 .alarms()
-                .find(|(_, alarms)| alarms[class] as f64 > share * metrics.classes()[class] as f64)
+                .find(|(_, alarms)| alarms[class] as f64 > share * metrics.classes[class] as f64)
         };
         [0, 1].into_iter().filter_map(passed).map(|(score, _)| f64::from(score)).collect::<Vec<_>>()
     };
@@ -95,8 +101,7 @@ pub fn scores(model: &ModelSummary) -> Markup {
         let bin =
             (((f64::from(point.score) - low) / (high - low) * BINS as f64) as usize).min(BINS - 1);
         (0..2).for_each(|class| {
-            shares[class][bin] +=
-                point.counts[class] as f64 / metrics.classes()[class].max(1) as f64
+            shares[class][bin] += point.counts[class] as f64 / metrics.classes[class].max(1) as f64
         });
     }
     let top = (shares.as_flattened().iter().fold(0.0, |top: f64, &share| top.max(share)) * 25.0)

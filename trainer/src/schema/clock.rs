@@ -1,23 +1,96 @@
 //! Columns that say when a row was logged.
 
-use crate::read::{Layout, time, words};
+use crate::read::{Layout, Mode, time, words};
 
-/// The column that orders the rows.
+use super::ids::steady_step;
+
+/// What orders the rows.
 #[derive(Debug, Clone)]
 pub struct Clock {
-    pub column: String,
+    pub name: String,
+    /// `None` for a terminal's, which is no column.
+    pub column: Option<usize>,
     /// Whether it starts again, at a reboot or at midnight, so that the file's order is the true one.
     pub restarts: bool,
+    pub unit: Unit,
+}
+
+/// How many seconds a clock's unit has.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Unit {
+    Known(f64),
+    /// With the unit's name.
+    Guessed(f64, &'static str),
+    Unknown,
+}
+
+impl Unit {
+    pub fn seconds(self) -> Option<f64> {
+        match self {
+            Self::Known(seconds) | Self::Guessed(seconds, _) => Some(seconds),
+            Self::Unknown => None,
+        }
+    }
+
+    fn of(layout: &Layout, column: usize) -> Self {
+        let (name, values) = (&layout.names[column], layout.sampled_numbers(column));
+        let says = |wanted: &[&str]| {
+            let key = words::name_key(name);
+            words::has_word(name, wanted)
+                || wanted.iter().any(|unit| key.strip_prefix('t') == Some(unit))
+        };
+        let mut steps: Vec<f64> =
+            values.windows(2).map(|two| two[1] - two[0]).filter(|&step| step > 0.0).collect();
+        steps.sort_by(f64::total_cmp);
+        match steps.get(steps.len() / 2) {
+            _ if values.is_empty() => Self::Known(1.0),
+            _ if says(&["ms", "msec", "millis", "milliseconds"]) => Self::Known(1e-3),
+            _ if says(&["us", "μs", "µs", "usec", "micros", "microseconds"]) => Self::Known(1e-6),
+            _ if says(&["ns", "nanos", "nanoseconds"]) => Self::Known(1e-9),
+            _ if says(&["s", "sec", "secs", "seconds"]) => Self::Known(1.0),
+            _ if says(&["min", "minutes"]) => Self::Known(60.0),
+            _ if says(&["h", "hours"]) => Self::Known(3600.0),
+            _ if let Some(per_second) = epoch_unit(&values) => Self::Known(1.0 / per_second),
+            _ if is_day_number(name, &values) || says(&["tick", "ticks"]) => Self::Unknown,
+            None | Some(1.0) => Self::Unknown,
+            Some(..1.5) => Self::Guessed(1.0, "seconds"),
+            Some(..=5000.0) => Self::Guessed(1e-3, "milliseconds"),
+            Some(..1e6) => Self::Guessed(1e-6, "microseconds"),
+            Some(_) => Self::Guessed(1e-9, "nanoseconds"),
+        }
+    }
 }
 
 impl Clock {
-    pub(super) fn new(layout: &Layout, column: usize) -> Self {
+    /// The best of these timestamp columns, or else a terminal's clock.
+    pub(super) fn among(
+        layout: &Layout,
+        mut columns: impl Iterator<Item = usize> + Clone,
+    ) -> Option<Self> {
+        let Some(column) = columns.clone().find(|&at| has_date(layout, at)).or(columns.next())
+        else {
+            let name = "the terminal's clock".into();
+            return layout.is_stamped().then_some(Self {
+                name,
+                column: None,
+                restarts: true,
+                unit: Unit::Known(1.0),
+            });
+        };
         let times: Vec<f64> =
             seconds(layout, column).chain(layout.sampled_numbers(column)).collect();
-        Self {
-            column: layout.names[column].clone(),
+        Some(Self {
+            name: layout.names[column].clone(),
+            column: Some(column),
             restarts: !has_date(layout, column) && mostly_rises(&times, 1000),
-        }
+            unit: Unit::of(layout, column),
+        })
+    }
+
+    /// The clock among the columns that are not otherwise read.
+    pub fn find(layout: &Layout, modes: &[Mode]) -> Option<Self> {
+        let is_free = |&column: &usize| modes[column] == Mode::Skip && is_timestamp(layout, column);
+        Self::among(layout, (0..modes.len()).filter(is_free))
     }
 }
 
@@ -37,9 +110,9 @@ fn all_within(values: &[f64], from: f64, to: f64) -> bool {
     !values.is_empty() && values.iter().all(|x| (from..to).contains(x))
 }
 
-/// Unix time, in seconds or a finer unit.
-fn is_epoch(values: &[f64]) -> bool {
-    [1.0, 1e3, 1e6, 1e9].iter().any(|unit| all_within(values, 9e8 * unit, 4.2e9 * unit))
+/// For Unix time, how many of its units a second has.
+fn epoch_unit(values: &[f64]) -> Option<f64> {
+    [1.0, 1e3, 1e6, 1e9].into_iter().find(|unit| all_within(values, 9e8 * unit, 4.2e9 * unit))
 }
 
 /// A spreadsheet's count of days, or 20240131.
@@ -48,10 +121,10 @@ fn is_day_number(name: &str, values: &[f64]) -> bool {
         && (all_within(values, 2e4, 8e4) || all_within(values, 1.9e7, 2.2e7))
 }
 
-pub(super) fn has_date(layout: &Layout, column: usize) -> bool {
+fn has_date(layout: &Layout, column: usize) -> bool {
     let values = layout.sampled_numbers(column);
     !seconds(layout, column).all(time::lacks_year)
-        || is_epoch(&values)
+        || epoch_unit(&values).is_some()
         || is_day_number(&layout.names[column], &values)
 }
 
@@ -71,15 +144,13 @@ pub(super) fn is_timestamp(layout: &Layout, column: usize) -> bool {
         words::has_word(name, &["time", "uptime", "millis", "micros", "tick", "ticks", "elapsed"])
             || ["t", "ms", "us", "sec", "secs", "seconds", "tms", "tus"].contains(&&*key);
     let is_frequency = ["hz", "freq"].iter().any(|word| key.contains(word));
-    names_a_moment && !values.is_empty()
-        || is_epoch(&values) && !is_frequency && (ordered || is_dated || is_timed)
+    // With no name to go by, a column that rises steadily, and not as a counter does.
+    let is_steady = !layout.has_header
+        && layout.names.len() > 2
+        && steady_step(&values).is_some_and(|step| step != 1.0);
+    is_steady
+        || names_a_moment && !values.is_empty()
+        || epoch_unit(&values).is_some() && !is_frequency && (ordered || is_dated || is_timed)
         || is_dated && (ordered || is_day_number(name, &values))
         || (is_timed || is_dated) && mostly_rises(&values, 4)
-}
-
-/// Whether a terminal has put its own timestamp before a reading, as in `10:00:00.123 -> 48.1`.
-pub(super) fn is_stamped_reading(cell: &str) -> bool {
-    cell.split_once("->").or(cell.split_once(']')).is_some_and(|(stamp, reading)| {
-        time::parse(stamp.trim().as_bytes()).is_some() && !reading.trim().is_empty()
-    })
 }

@@ -2,30 +2,37 @@
 
 mod bind;
 mod clock;
+mod finder;
+mod ids;
 mod infer;
-mod label;
+mod kind;
+pub mod label;
 mod plan;
+mod positions;
 mod survey;
 mod target;
 
-use anyhow::{Result, bail};
-pub use bind::{Binding, Bound, Labels};
-pub use clock::Clock;
-pub use infer::{Inferred, LeftOut, infer};
-pub use plan::{Choices, Plan};
+pub use bind::{Binding, Bound};
+pub use clock::{Clock, Unit};
+pub use finder::Finder;
+pub use ids::{IdName, id_name};
+pub use infer::{Inferred, LeftOut, Surveyed};
+use infer_core::Limit;
+pub use plan::{Choices, Plan, Use};
 pub use survey::{Survey, Tallies};
-pub use target::Target;
-
-use crate::read::words;
-use crate::text;
+pub use target::{Form, Judge, Labels, MAX_CLASSES, Target, UNLABELLED};
 
 /// The most levels in one category.
 pub const MAX_LEVELS: usize = 4096;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Schema {
     pub target: Target,
     pub inputs: Vec<Input>,
+    /// More spellings of a missing reading.
+    pub missing: Vec<String>,
+    /// What is done to wild readings, in the fit and on the device.
+    pub limits: Vec<Limit>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -72,6 +79,10 @@ impl InputKind {
 }
 
 impl Schema {
+    pub fn new(target: Target, inputs: Vec<Input>) -> Self {
+        Self { target, inputs, missing: Vec::new(), limits: Vec::new() }
+    }
+
     /// The names that a header should hold.
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.inputs.iter().map(|input| &input.name).chain([&self.target.column]).cloned()
@@ -80,73 +91,5 @@ impl Schema {
     /// Whether every input is a bit that is never missing.
     pub fn is_binary(&self) -> bool {
         self.inputs.iter().all(|input| input.kind == InputKind::Bit && !input.optional)
-    }
-}
-
-/// Finds columns by name. An exact match wins over one that differs in case or padding, and
-/// that over one that differs in punctuation.
-pub struct Finder<'a> {
-    names: &'a [String],
-    spellings: [std::cell::OnceCell<foldhash::HashMap<String, Vec<usize>>>; 3],
-}
-
-impl<'a> Finder<'a> {
-    pub fn new(names: &'a [String]) -> Self {
-        Self { names, spellings: Default::default() }
-    }
-
-    fn matches(&self, wanted: &str) -> &[usize] {
-        let keys: [fn(&str) -> String; 3] =
-            [str::to_owned, |name| name.trim().to_lowercase(), words::name_key];
-        let found = keys.iter().zip(&self.spellings).find_map(|(key, columns)| {
-            let index = columns.get_or_init(|| {
-                let mut index = foldhash::HashMap::<_, Vec<_>>::default();
-                self.names
-                    .iter()
-                    .enumerate()
-                    .for_each(|(at, name)| index.entry(key(name)).or_default().push(at));
-                index
-            });
-            index.get(&key(wanted)).filter(|_| !key(wanted).is_empty())
-        });
-        found.map_or(&[], Vec::as_slice)
-    }
-
-    pub fn get(&self, wanted: &str) -> Option<usize> {
-        if let [only] = self.matches(wanted) { Some(*only) } else { None }
-    }
-
-    pub fn find(&self, wanted: &str) -> Result<usize> {
-        let (matches, shown) = (self.matches(wanted), text::quoted(wanted));
-        if let [only] = matches {
-            return Ok(*only);
-        }
-        let list = |columns: &mut dyn Iterator<Item = &String>| {
-            text::listed(columns.map(|name| text::quoted(name)), 12)
-        };
-        if !matches.is_empty() {
-            bail!(
-                "{shown} could be {}; spell it exactly",
-                list(&mut matches.iter().map(|&at| &self.names[at]))
-            );
-        }
-        let short = |name: &str| text::shortened(name, 64).to_lowercase();
-        let likeness =
-            |name: &String| strsim::normalized_damerau_levenshtein(&short(name), &short(wanted));
-        match self
-            .names
-            .iter()
-            .map(|name| (likeness(name), name))
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-        {
-            Some((0.5.., nearest)) => bail!(
-                "the header line has no column {shown}; did you mean {}?",
-                text::quoted(nearest)
-            ),
-            _ => bail!(
-                "the header line has no column {shown}; the columns are {}",
-                list(&mut self.names.iter())
-            ),
-        }
     }
 }

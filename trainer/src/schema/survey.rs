@@ -3,24 +3,30 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
-use wide::f32x16;
 
-use super::{MAX_LEVELS, Plan};
-use crate::read::{Block, Cell, RawColumn, words};
-use crate::table::Column;
+use super::{MAX_CLASSES, MAX_LEVELS, Plan};
+use crate::read::{Block, Cell, Place, Raw, RawColumn, words};
+use crate::table::{Column, extremes};
 
-/// How many distinct numbers are remembered: enough to list a label's values.
+/// How many distinct numbers or spellings are remembered, but for the label's numbers.
 const FEW: usize = 8;
 
 #[derive(Debug, Clone)]
-pub(super) struct Level {
-    pub first_line: u64,
+pub struct Level {
+    pub first: Place,
     spellings: Vec<(String, u64)>,
 }
 
 impl Level {
     pub fn count(&self) -> u64 {
         self.spellings.iter().map(|spelling| spelling.1).sum()
+    }
+
+    fn add(&mut self, word: &str, count: u64) {
+        match self.spellings.iter_mut().take(FEW).find(|spelling| spelling.0 == word) {
+            Some(spelling) => spelling.1 += count,
+            None => self.spellings.push((word.into(), count)),
+        }
     }
 
     /// The commonest spelling, and the earliest of those.
@@ -35,7 +41,7 @@ impl Level {
 
 /// Counts and extremes of a column's numbers.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Numbers {
+pub struct Numbers {
     pub count: u64,
     pub least: f32,
     pub most: f32,
@@ -57,7 +63,7 @@ impl Numbers {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Profile {
+pub struct Profile {
     pub missing: u64,
     pub numbers: Numbers,
     /// The first few distinct numbers, and their spellings.
@@ -65,7 +71,7 @@ pub(super) struct Profile {
     /// By [`words::key`]. It stops growing past [`MAX_LEVELS`].
     pub words: BTreeMap<String, Level>,
     /// The line and spelling of the first number that an `f32` cannot hold.
-    pub infinite: Option<(u64, String)>,
+    pub infinite: Option<(Place, String)>,
 }
 
 impl Profile {
@@ -91,20 +97,28 @@ pub struct Tallies {
 }
 
 impl Tallies {
-    pub fn of(block: &Block) -> Self {
-        let raw = &block.parsed.raw;
+    pub fn of(raw: &Raw, plan: &Plan) -> Self {
         let indices = raw
             .pairs
             .as_ref()
             .map(|pairs| pairs.indices.iter().fold((1, 0), |(a, b), &at| (at.min(a), at.max(b))));
         Self {
-            columns: raw.columns.iter().map(|column| tally(column, raw.rows)).collect(),
+            columns: raw
+                .columns
+                .iter()
+                .enumerate()
+                .map(|(at, column)| tally(column, raw.rows, most_values(plan, at)))
+                .collect(),
             indices,
         }
     }
 }
 
-fn tally(column: &RawColumn, rows: usize) -> Tally {
+fn most_values(plan: &Plan, column: usize) -> usize {
+    if plan.target == Some(column) { MAX_CLASSES + 1 } else { FEW }
+}
+
+fn tally(column: &RawColumn, rows: usize, most_values: usize) -> Tally {
     let words =
         column.words.iter().take(2 * MAX_LEVELS).map(|word| (words::key(word), 0, 0)).collect();
     let mut tally =
@@ -127,9 +141,10 @@ fn tally(column: &RawColumn, rows: usize) -> Tally {
     for (row, &value) in values.iter().enumerate() {
         match Cell::from(value) {
             Cell::Number(x) if x.is_infinite() => drop(tally.infinite.get_or_insert(row)),
-            Cell::Number(_) if tally.values.len() == FEW && column.plain => break,
+            Cell::Number(_) if tally.values.len() == most_values && column.plain => break,
             Cell::Number(x)
-                if tally.values.len() < FEW && tally.values.iter().all(|seen| seen.0 != x) =>
+                if tally.values.len() < most_values
+                    && tally.values.iter().all(|seen| seen.0 != x) =>
             {
                 tally.values.push((x, row))
             }
@@ -147,19 +162,6 @@ fn tally(column: &RawColumn, rows: usize) -> Tally {
     tally
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2"))]
-fn extremes(values: &[f32]) -> (f32, f32) {
-    let (mut least, mut most) = (f32x16::splat(f32::INFINITY), f32x16::splat(f32::NEG_INFINITY));
-    let (chunks, rest) = values.as_chunks();
-    for &chunk in chunks {
-        (least, most) = (least.min(f32x16::from_array(chunk)), most.max(f32x16::from_array(chunk)));
-    }
-    (
-        least.to_array().iter().chain(rest).copied().fold(f32::INFINITY, f32::min),
-        most.to_array().iter().chain(rest).copied().fold(f32::NEG_INFINITY, f32::max),
-    )
-}
-
 #[derive(Debug, Clone)]
 pub struct Survey {
     pub rows: usize,
@@ -168,10 +170,11 @@ pub struct Survey {
     pub(super) indices: (u32, u32),
     /// Whether some svmlight value is not 1.
     pub(super) weighted: bool,
+    files: Vec<String>,
 }
 
 impl Survey {
-    pub fn new(width: usize) -> Self {
+    pub fn new(width: usize, files: Vec<String>) -> Self {
         let blank = Profile {
             missing: 0,
             numbers: Numbers::NONE,
@@ -179,13 +182,42 @@ impl Survey {
             words: BTreeMap::new(),
             infinite: None,
         };
-        Self { rows: 0, columns: vec![blank; width], indices: (1, 0), weighted: false }
+        Self { rows: 0, columns: vec![blank; width], indices: (1, 0), weighted: false, files }
     }
 
-    /// Adds the next block, and frees its columns that have proved to be free text.
-    pub fn add(&mut self, block: &mut Block, tallies: Tallies, plan: &Plan) -> Result<()> {
+    /// A line, for a message that already names the data.
+    pub(super) fn line(&self, Place { file, line }: Place) -> String {
+        match self.files.len() {
+            1 => format!("line {line}"),
+            _ => format!("line {line} of {}", self.files[file]),
+        }
+    }
+
+    /// Whether a column holds words or whole numbers, as far as is known.
+    pub fn could_be_ids(&self, column: usize) -> bool {
+        let profile = &self.columns[column];
+        let ends =
+            [profile.numbers.least, profile.numbers.most].into_iter().filter(|x| x.is_finite());
+        !profile.overflows()
+            && profile.values.iter().map(|value| value.0).chain(ends).all(|x| x.fract() == 0.0)
+    }
+
+    pub fn only_rises(&self, column: usize) -> bool {
+        let numbers = self.columns[column].numbers;
+        numbers.rising && numbers.least < numbers.most
+    }
+
+    /// Adds the next block, and frees its columns that have proved to be free text. `order` says
+    /// where the block's file has each column.
+    pub fn add(
+        &mut self,
+        block: &mut Block,
+        tallies: Tallies,
+        plan: &Plan,
+        order: &[Option<usize>],
+    ) -> Result<()> {
         if let Some((row, fault)) = block.parsed.faults.first() {
-            bail!("line {}: {fault}", block.line(*row));
+            bail!("{}: {fault}", block.whereabouts(*row));
         }
         self.rows += block.parsed.raw.rows;
         if let (Some((first, last)), Some(pairs)) = (tallies.indices, &block.parsed.raw.pairs) {
@@ -197,37 +229,32 @@ impl Survey {
             if !plan.modes[column].is_kept() {
                 continue;
             }
+            let spelling =
+                |row: usize| order[column].map_or(String::new(), |at| block.spelling(row, at));
             profile.missing += tally.missing;
             profile.numbers = profile.numbers.then(tally.numbers);
             if let (None, Some(row)) = (&profile.infinite, tally.infinite) {
-                profile.infinite = Some((block.line(row), block.spelling(row, column)));
+                profile.infinite = Some((block.place(row), spelling(row)));
             }
             // Finding a spelling costs a whole row, and only the label's is ever shown.
             let may_be_label = plan.target.map_or(narrow, |target| target == column);
             for (value, row) in tally.values {
-                if profile.values.len() < FEW && profile.values.iter().all(|seen| seen.0 != value) {
+                let is_new = profile.values.iter().all(|seen| seen.0 != value);
+                if is_new && profile.values.len() < most_values(plan, column) {
                     profile.values.push((
                         value,
-                        if may_be_label { block.spelling(row, column) } else { value.to_string() },
+                        if may_be_label { spelling(row) } else { value.to_string() },
                     ));
                 }
             }
-            for ((key, count, row), word) in
-                tally.words.into_iter().zip(&block.parsed.raw.columns[column].words)
-            {
+            let words = &block.parsed.raw.columns[column].words;
+            for ((key, count, row), word) in tally.words.into_iter().zip(words) {
                 if count > 0 && !profile.overflows() {
-                    let level = profile.words.entry(key).or_insert_with(|| Level {
-                        first_line: block.line(row),
-                        spellings: Vec::new(),
-                    });
-                    match level.spellings.iter_mut().take(FEW).find(|spelling| spelling.0 == *word)
-                    {
-                        Some(spelling) => spelling.1 += count,
-                        None => level.spellings.push((word.clone(), count)),
-                    }
+                    let unseen = || Level { first: block.place(row), spellings: Vec::new() };
+                    profile.words.entry(key).or_insert_with(unseen).add(word, count);
                 }
             }
-            if profile.overflows() {
+            if profile.overflows() && plan.group != Some(column) {
                 block.parsed.raw.columns[column] = RawColumn::default();
             }
         }

@@ -21,6 +21,7 @@ impl Page {
     /// A blank line, unless the page is new, and then a bold lead and the rest.
     pub fn heading(&mut self, lead: &str, rest: &str) {
         let gap = if self.0.is_empty() { "" } else { "\n" };
+        let lead = if rest.is_empty() { textwrap::fill(lead, WIDTH) } else { lead.into() };
         self.line(format_args!("{gap}{BOLD}{lead}{BOLD:#}{rest}"));
     }
 

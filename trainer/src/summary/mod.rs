@@ -1,18 +1,24 @@
 //! All that is told of a model. The terminal, the JSON and the report show this one record.
 
 mod cost;
+mod figures;
+mod inspection;
 mod layout;
+mod notes;
 pub mod terminal;
+mod verdict;
 
+pub use figures::{Figure, confused_pairs, figures};
+pub use inspection::inspection;
+pub use notes::data_notes;
 use serde::Serialize;
 
 use crate::dataset::Facts;
 use crate::evaluate::{Metrics, Rounding};
 use crate::fit::Training;
 use crate::model::describe::{self, Described};
-use crate::model::{Saved, kind_name};
+use crate::model::{Promise, Saved, kind_name};
 use crate::schema::{Input, Target};
-use crate::text;
 
 #[derive(Debug, Serialize)]
 pub struct Summary<'a> {
@@ -30,11 +36,19 @@ pub struct ModelSummary<'a> {
     pub worst_case_instructions: cost::Cost,
     pub fingerprint: u32,
     pub threshold: f64,
-    pub promise: Option<&'a str>,
+    #[serde(serialize_with = "promise_in_words")]
+    pub promise: Option<Promise>,
+    /// The probability that `--threshold` gave.
+    #[serde(skip)]
+    pub turning_point: Option<f64>,
     pub rows_learned: Option<u32>,
     pub label: &'a Target,
+    /// A verdict's index is its place here.
+    pub classes: &'a [String],
     #[serde(serialize_with = "inputs_as_objects")]
     pub inputs: &'a [Input],
+    /// What is done to wild readings.
+    pub limits: Vec<String>,
     pub bias: f64,
     /// Those with a weight, in the model's order.
     pub terms: Vec<Described<'a>>,
@@ -53,6 +67,13 @@ pub struct ModelSummary<'a> {
     /// One unseen item and its verdict, in the built-in run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub example: Option<String>,
+}
+
+fn promise_in_words<S: serde::Serializer>(
+    promise: &Option<Promise>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    promise.map(|promise| promise.to_string()).serialize(serializer)
 }
 
 fn inputs_as_objects<S: serde::Serializer>(
@@ -101,10 +122,13 @@ impl<'a> ModelSummary<'a> {
             worst_case_instructions: cost::worst_case(&saved.model),
             fingerprint: saved.model.fingerprint,
             threshold,
-            promise: saved.notes.promise.as_deref(),
+            promise: saved.notes.promise,
+            turning_point: saved.notes.threshold,
             rows_learned: saved.rows_learned(),
             label: &schema.target,
+            classes: &schema.target.classes,
             inputs: &schema.inputs,
+            limits: describe::limits(saved),
             bias,
             terms,
             winnowed: schema
@@ -144,159 +168,4 @@ impl<'a> ModelSummary<'a> {
         terms.sort_by(order);
         terms
     }
-
-    /// The verdict on the model, in a sentence.
-    pub fn verdict(&self) -> String {
-        let Some((metrics, unseen)) = self.judged() else {
-            return format!("No row could be scored by the {} model.", self.kind);
-        };
-        let rows = text::counted(metrics.rows, if unseen { "test row" } else { "training row" });
-        let (kind, bytes) = (self.kind, text::count(self.device_bytes));
-        match (metrics.positives_are_rare(), metrics.recall, metrics.false_alarm_rate) {
-            (true, Some(recall), Some(false_alarms)) => format!(
-                "On {rows}, the {bytes}-byte {kind} catches {} of positives, with {} false alarms.",
-                text::percent(recall),
-                text::percent(false_alarms)
-            ),
-            _ => format!(
-                "On {rows}, the {bytes}-byte {kind} is {} right; the majority class is {}.",
-                text::percent(metrics.accuracy),
-                text::percent(metrics.baseline)
-            ),
-        }
-    }
-
-    /// What is said of the threshold beside its value.
-    pub fn threshold_note(&self) -> String {
-        match (self.promise, self.rows_learned) {
-            (Some(promise), None | Some(0)) => format!(" ({promise}, with 95% confidence)"),
-            (Some(promise), _) => {
-                format!(" (it meant {promise} before learning, and no longer does)")
-            }
-            (None, _) => String::new(),
-        }
-    }
-}
-
-/// One line of the table of figures.
-pub struct Figure {
-    pub name: &'static str,
-    /// Its key in the JSON.
-    pub key: &'static str,
-    pub value: Option<f64>,
-    pub shown: String,
-}
-
-/// The figures in the order to read them: recall and false alarms first when positives are rare.
-pub fn figures(metrics: &Metrics, rare: bool, intervals: bool) -> Vec<Figure> {
-    let share = |name, key, value: Option<f64>, interval: Option<[f64; 2]>| {
-        let wide = interval.filter(|[low, high]| intervals && high - low > 0.02);
-        let range = wide.map_or(String::new(), |[low, high]| {
-            format!(" ({:.0} to {:.0})", (100.0 * low).floor(), (100.0 * high).ceil())
-        });
-        Figure { name, key, value, shown: value.map_or("-".into(), text::percent) + &range }
-    };
-    let plain = |name, key, value: Option<f64>| Figure {
-        name,
-        key,
-        value,
-        shown: value.map_or("-".into(), |value| format!("{value:.3}")),
-    };
-    let mut figures = vec![
-        share("Accuracy", "accuracy", Some(metrics.accuracy), metrics.intervals.accuracy),
-        share("Majority baseline", "baseline", Some(metrics.baseline), None),
-        share("Balanced accuracy", "balanced_accuracy", metrics.balanced_accuracy, None),
-        share("Recall", "recall", metrics.recall, metrics.intervals.recall),
-        share(
-            "False alarms",
-            "false_alarm_rate",
-            metrics.false_alarm_rate,
-            metrics.intervals.false_alarm_rate,
-        ),
-        share("Precision", "precision", metrics.precision, metrics.intervals.precision),
-    ];
-    figures.rotate_left(if rare { 3 } else { 0 });
-    figures.extend([
-        plain("AUC", "auc", metrics.auc),
-        plain("Log-loss", "log_loss", Some(metrics.log_loss)),
-    ]);
-    figures
-}
-
-/// Short statements about the data, each with a heading.
-pub fn data_notes(facts: &Facts, label: &Target, most: usize) -> Vec<(&'static str, String)> {
-    use crate::dataset::Holdout;
-    use crate::text::{listed, quoted, shortened};
-    let [negatives, positives] = facts.classes;
-    let share = text::percent(positives as f64 / (negatives + positives).max(1) as f64);
-    let mut notes = vec![(
-        "Label",
-        format!(
-            "{} is {} in {} ({share})",
-            shortened(&label.column, 32),
-            quoted(&label.classes[1]),
-            text::counted(positives, "row")
-        ),
-    )];
-    let test = text::count(facts.test_rows);
-    let mut split = vec![format!("{} to fit", text::count(facts.train_rows))];
-    split.extend(
-        (facts.calibration_rows > 0)
-            .then(|| format!("{} to set the threshold", text::count(facts.calibration_rows))),
-    );
-    split.push(match &facts.holdout {
-        Holdout::None => "none to test".into(),
-        Holdout::Stratified => format!("{test} at random to test"),
-        Holdout::Latest(column) => format!("the latest {test} by {column} to test"),
-        Holdout::StratifiedDespite(column) => {
-            format!("{test} at random to test (the earlier rows by {column} lack a class)")
-        }
-        Holdout::File(name) => format!("{test} from {name} to test"),
-    });
-    notes.extend((facts.train_rows > 0).then(|| ("Rows", split.join(", "))));
-    let skipped = [
-        (facts.unlabelled_rows, "row", "with no label"),
-        (facts.unscored_rows, "row", "that could not be scored"),
-        (facts.title_lines, "line", "above the data"),
-    ];
-    let skipped = skipped
-        .iter()
-        .filter(|skip| skip.0 > 0)
-        .map(|&(count, noun, why)| format!("{} {why}", text::counted(count, noun)));
-    let unseen = |(name, count): &(String, u64)| {
-        format!(
-            "{} with a level of {} that counts as none of the known ones",
-            text::counted(*count as usize, "row"),
-            shortened(name, 32)
-        )
-    };
-    let lists = [
-        ("Unknown", listed(facts.unseen.iter().map(unseen), most)),
-        ("Skipped", listed(skipped, 3)),
-        (
-            "Left out",
-            listed(
-                facts
-                    .left_out
-                    .iter()
-                    .map(|out| format!("{} ({})", shortened(&out.name, 32), out.reason)),
-                most,
-            ),
-        ),
-        (
-            "Missing",
-            listed(
-                facts.missing.iter().map(|(name, count)| {
-                    format!(
-                        "{} in {}",
-                        text::counted(*count as usize, "blank"),
-                        shortened(name, 32)
-                    )
-                }),
-                most,
-            ),
-        ),
-    ];
-    notes.extend(lists.into_iter().filter(|(_, list)| !list.is_empty()));
-    notes
 }

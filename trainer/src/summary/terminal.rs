@@ -1,20 +1,21 @@
 //! A summary as text.
 
 use super::layout::Page;
-use super::{ModelSummary, Summary, data_notes, figures};
+use super::{ModelSummary, Summary, confused_pairs, data_notes, figures};
 use crate::evaluate::Metrics;
 use crate::fit::Coefficient;
 use crate::model::describe::Described;
+use crate::schema::Form;
 use crate::text::{self, listed, shortened};
 
-fn row<const N: usize>(cells: [&str; N]) -> Vec<String> {
+pub(super) fn row<const N: usize>(cells: [&str; N]) -> Vec<String> {
     cells.map(String::from).into()
 }
 
 /// The summary of `fit` or `eval`, ending with `next` if there is one.
 pub fn results(summary: &Summary, next: Option<&str>) -> String {
     let mut page = Page::default();
-    let file = |model: &ModelSummary| model.data.as_ref().map(|facts| facts.file.clone());
+    let file = |model: &ModelSummary| model.data.as_ref().map(|facts| facts.log.file.clone());
     for models in summary.models.chunk_by(|a, b| file(a) == file(b)) {
         data(&mut page, &models[0]);
         models
@@ -32,10 +33,10 @@ pub fn results(summary: &Summary, next: Option<&str>) -> String {
 fn data(page: &mut Page, model: &ModelSummary) {
     let Some(facts) = &model.data else { return };
     page.heading(
-        &facts.file,
+        &facts.log.file,
         &format!(
             ": {}, {}",
-            text::counted(facts.rows, "row"),
+            text::counted(facts.log.rows, "row"),
             text::counted(model.inputs.len(), "input")
         ),
     );
@@ -45,7 +46,7 @@ fn data(page: &mut Page, model: &ModelSummary) {
     data_notes(facts, model.label, 8).iter().for_each(|(name, note)| page.note(name, note));
 }
 
-fn title(page: &mut Page, model: &ModelSummary, method: &str) {
+pub(super) fn title(page: &mut Page, model: &ModelSummary, method: &str) {
     let (role, fixed) = (
         if model.primary { " (primary)" } else { "" },
         if model.arithmetic == "fixed" { ", fixed point" } else { "" },
@@ -132,7 +133,7 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
     }
 }
 
-fn winnowed(page: &mut Page, model: &ModelSummary, most: usize) {
+pub(super) fn winnowed(page: &mut Page, model: &ModelSummary, most: usize) {
     if !model.winnowed.is_empty() {
         page.note("Winnowed", &listed(&model.winnowed, most));
     }
@@ -158,7 +159,7 @@ fn textbook(page: &mut Page, coefficients: &[Coefficient]) {
     }
 }
 
-fn terms(page: &mut Page, terms: &[&Described], more: usize, in_full: bool) {
+pub(super) fn terms(page: &mut Page, terms: &[&Described], more: usize, in_full: bool) {
     let mut rows = vec![row(["#", "weight", "rows", "term"])];
     for term in terms {
         let share = term.share.map_or(String::new(), text::percent);
@@ -182,6 +183,9 @@ fn scores(page: &mut Page, models: &[ModelSummary]) {
     let Some((judged, _)) = models[0].judged() else { return };
     let rare = judged.positives_are_rare();
     page.heading(&models[0].verdict(), "");
+    if let Some(caveat) = models[0].caveat() {
+        page.note("Note", &caveat);
+    }
     let mut rows: Vec<Vec<String>> = [""]
         .into_iter()
         .chain(figures(judged, rare, false).iter().map(|figure| figure.name))
@@ -202,7 +206,7 @@ fn scores(page: &mut Page, models: &[ModelSummary]) {
     if rare && models[0].promise.is_none() && judged.auc.is_some() {
         let budgets = [0.001, 0.01, 0.05]
             .into_iter()
-            .filter(|budget| budget * judged.classes()[0] as f64 >= 1.0);
+            .filter(|budget| budget * judged.classes[0] as f64 >= 1.0);
         let choice = |budget: f64| {
             format!("{} at {budget}", judged.recall_at(budget).map_or("-".into(), text::percent))
         };
@@ -217,72 +221,42 @@ fn scores(page: &mut Page, models: &[ModelSummary]) {
 }
 
 fn confusion(page: &mut Page, model: &ModelSummary, metrics: &Metrics) {
-    let ([negative, positive], table) =
-        (model.label.sides().map(|class| shortened(class, 24)), metrics.confusion);
-    let rows = [
-        row(["", &format!("predicted {negative}"), &format!("predicted {positive}")]),
-        vec![format!("actual {negative}"), text::count(table.tn), text::count(table.fp)],
-        vec![format!("actual {positive}"), text::count(table.r#fn), text::count(table.tp)],
-    ];
-    page.table(&rows, |column| column == 0);
-}
-
-/// Each model in full, for review.
-pub fn inspection(summary: &Summary) -> String {
-    let mut page = Page::default();
-    for model in &summary.models {
-        title(&mut page, model, &format!("; input fingerprint {:#010x}", model.fingerprint));
-        let ([negative, positive], threshold) =
-            (model.label.sides(), text::number(model.threshold, 8));
-        let column = &model.label.column;
-        page.note("Verdict", &format!("{column} is {positive} when the score is above the threshold, and otherwise {negative}"));
-        page.note("Threshold", &format!("{threshold}{}", model.threshold_note()));
-        let cost = [
-            model.worst_case_instructions.m0,
-            model.worst_case_instructions.m4f,
-            model.worst_case_instructions.rv32,
-        ]
-        .map(text::count);
-        page.note(
-            "Cost",
-            &format!(
-                "at worst {} instructions on Cortex-M0, {} on Cortex-M4F and {} on RV32IMC",
-                cost[0], cost[1], cost[2]
-            ),
-        );
-        if let Some(rows) = model.rows_learned {
-            page.note(
-                "Learnable",
-                &format!("changed by {} so far", text::counted(rows as usize, "row")),
-            );
-        }
-        winnowed(&mut page, model, usize::MAX);
-        page.line("");
-        let mut rows = vec![row(["#", "input", "reading"])];
-        for (index, input) in model.inputs.iter().enumerate() {
-            let codes = input
-                .kind
-                .levels()
-                .iter()
-                .enumerate()
-                .map(|(code, level)| format!("{code} for {level}"));
-            let reading = match input.kind.name() {
-                "category" => listed(codes, usize::MAX),
-                "bit" => "0 or 1".into(),
-                other => other.into(),
-            };
-            rows.push(vec![
-                index.to_string(),
-                input.name.clone(),
-                reading + if input.optional { "; NaN when missing" } else { "" },
-            ]);
-        }
-        page.table(&rows, |column| column > 0);
-        page.line(format_args!(
-            "\n  The score starts at {}, and each term adds its weight:",
-            text::number(model.bias, 6)
-        ));
-        terms(&mut page, &model.strongest(usize::MAX), 0, true);
+    const MOST_CLASSES: usize = 12;
+    let (table, is_named) = (metrics.table(), model.label.form == Form::Named);
+    let names = |most| model.classes.iter().map(move |class| shortened(class, most));
+    let mut rows = vec![row([""])];
+    rows.extend(names(24).map(|class| vec![format!("actual {class}")]));
+    if is_named {
+        let recalls = metrics.recalls.iter().map(|recall| recall.map_or("-".into(), text::percent));
+        rows.iter_mut()
+            .zip(["recall".into()].into_iter().chain(recalls))
+            .for_each(|(row, cell)| row.push(cell));
     }
-    page.0
+    if table.len() <= MOST_CLASSES {
+        let is_roomy = table.len() <= 3;
+        let heading = |class| if is_roomy { format!("predicted {class}") } else { class };
+        rows[0].extend(
+            names(if is_roomy { 48 / table.len() } else { 58 / table.len() - 1 }).map(heading),
+        );
+        rows[0][0] = if is_roomy { "" } else { "predicted:" }.into();
+        for (row, verdicts) in rows[1..].iter_mut().zip(&table) {
+            row.extend(verdicts.iter().map(|&count| text::count(count)));
+        }
+        page.table(&rows, |column| column == 0);
+    } else {
+        let mut classes: Vec<(f64, String)> = metrics
+            .recalls
+            .iter()
+            .zip(names(24))
+            .filter_map(|(recall, name)| Some(((*recall)?, name)))
+            .collect();
+        classes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let spelt =
+            classes.iter().map(|(recall, name)| format!("{name} {}", text::percent(*recall)));
+        page.note("Recall", &format!("lowest first: {}", listed(spelt, 2 * MOST_CLASSES)));
+    }
+    let pairs = confused_pairs(model.classes, metrics);
+    if is_named && !pairs.is_empty() {
+        page.note("Confused", &pairs.join(", "));
+    }
 }

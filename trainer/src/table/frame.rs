@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
+use wide::f32x16;
 
 use super::{Bits, Sparse};
 
@@ -34,6 +35,14 @@ impl Column {
         match self {
             Self::Numbers(values) => values[row],
             Self::Bits(bits) => u8::from(bits.get(row)).into(),
+        }
+    }
+
+    /// The count of rows; for bits, rounded up to whole words.
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Bits(bits) => 64 * bits.0.len(),
         }
     }
 
@@ -128,6 +137,18 @@ impl Frame {
         }
     }
 
+    /// Does to every row what the device does to each. Sparse rows have no limits.
+    pub fn limit(&mut self, limits: &[infer_core::Limit]) {
+        let Cells::Columns(columns) = &mut self.cells else { return };
+        for limit in limits {
+            for column in &mut columns[limit.inputs()] {
+                *column = Column::packed(
+                    (0..self.rows).map(|row| limit.apply(column.get(row))).collect(),
+                );
+            }
+        }
+    }
+
     /// One row's readings.
     pub fn row(&self, row: usize) -> Vec<f32> {
         match &self.cells {
@@ -195,4 +216,18 @@ fn copy_lines(from: &Sparse, lines: impl IntoIterator<Item = usize>, to: &mut Sp
         from.entries(line).for_each(|(input, x)| to.push(input as u32, x));
         to.end_line();
     }
+}
+
+/// The least and the greatest of the values that are not NaN.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+pub fn extremes(values: &[f32]) -> (f32, f32) {
+    let (mut least, mut most) = (f32x16::splat(f32::INFINITY), f32x16::splat(f32::NEG_INFINITY));
+    let (chunks, rest) = values.as_chunks();
+    for &chunk in chunks {
+        (least, most) = (least.min(f32x16::from_array(chunk)), most.max(f32x16::from_array(chunk)));
+    }
+    (
+        least.to_array().iter().chain(rest).copied().fold(f32::INFINITY, f32::min),
+        most.to_array().iter().chain(rest).copied().fold(f32::NEG_INFINITY, f32::max),
+    )
 }

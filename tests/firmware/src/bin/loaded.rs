@@ -6,13 +6,13 @@
 
 use conformance::{answer, each_row, entry, read, replay};
 use infer_core::format::Sections;
-use infer_core::{Arithmetic, Fixed, Float, Learner, Scorer};
+use infer_core::{Arithmetic, Fixed, Float, Learner, YesNoModel};
 use semihosting::{fs::File, println, process};
 
 const MODEL_BYTES: usize = 256 << 10;
 
 fn yes_no<A: Arithmetic>(bytes: &mut [u8], fingerprint: u32) {
-    let model = Scorer::<A, _>::accept(bytes, fingerprint).expect("accept");
+    let model = YesNoModel::<A>::accept(bytes, fingerprint).expect("accept");
     let inputs = model.features.inputs;
     replay(inputs, &mut |readings| answer(model.predict(readings)));
 

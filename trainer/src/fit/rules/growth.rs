@@ -1,6 +1,10 @@
 //! One round of the search: propose terms, add those that gain most per byte, and refit.
 
+use std::hash::BuildHasher;
+
 use anyhow::Result;
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
 use infer_core::Test;
 
 use super::Search;
@@ -9,7 +13,6 @@ use crate::fit::cholesky::Cholesky;
 use crate::fit::link;
 use crate::fit::newton::Metric;
 use crate::fit::ridge::Fit;
-use crate::model::Footprint;
 use crate::table::Bits;
 
 const MOST_CONDITIONS: usize = 4;
@@ -36,6 +39,8 @@ pub struct Growth<'a> {
     pub fit: Fit<'a>,
     search: &'a Search<'a>,
     parents: Vec<Parent>,
+    /// Those of the rules that it has.
+    partitions: HashSet<u64>,
     added: usize,
 }
 
@@ -47,19 +52,34 @@ struct Proposal {
 
 impl<'a> Growth<'a> {
     pub fn new(search: &'a Search<'a>, fit: Fit<'a>) -> Self {
-        let squares = fit.design.squares(&vec![1.0; fit.design.by_row().len()]);
-        let pull = |&at: &usize| fit.weights[at + 1].powi(2) * squares[at + 1];
-        let mut strongest: Vec<usize> = (0..fit.terms.len()).collect();
-        strongest.sort_by(|a, b| pull(b).total_cmp(&pull(a)));
+        let strongest = fit.strongest();
         let ranked = strongest.iter().take(BIT_SEEDS).map(|&at| &fit.terms[at]).enumerate();
         let seeds: Vec<Term> = ranked
             .filter(|&(rank, term)| rank < SEEDS || matches!(term, Term::Bit(_)))
             .map(|(_, term)| term.clone())
             .collect();
-        let mut growth = Self { fit, search, parents: Vec::new(), added: 0 };
+        let mut growth =
+            Self { fit, search, parents: Vec::new(), partitions: HashSet::default(), added: 0 };
         growth.add_parent(Vec::new());
+        if growth.fit.terms.len() <= MOST_BASE_TERMS {
+            growth.partitions =
+                growth.fit.terms.iter().map(|term| growth.partition(term)).collect();
+        }
         seeds.iter().for_each(|term| growth.add_parents_of(term));
         growth
+    }
+
+    /// A hash of how a term parts the training rows, which its opposite shares.
+    fn partition(&self, term: &Term) -> u64 {
+        let (frame, all) = (self.search.frame, &self.parents[0].rows);
+        let rows = match term {
+            Term::Slope { .. } => return 0,
+            Term::Bit(input) => frame.rows_where(*input, |x| x > 0.5),
+            Term::Rule(conditions) => rule_rows(conditions, frame),
+        };
+        let has_first = all.rows().next().is_some_and(|first| rows.get(first));
+        let side = if has_first { rows.and(all) } else { all.clone().without(&rows) };
+        FixedState::default().hash_one(&side.0)
     }
 
     fn add_parent(&mut self, conditions: Vec<Condition>) {
@@ -137,14 +157,10 @@ impl<'a> Growth<'a> {
         rules.sort_by(|a, b| b.gain.total_cmp(&a.gain));
         let mut pool = self.propose_base(&first, &second);
         let most = pool.len() + 24 + 2 * wanted;
-        for rule in rules {
-            if pool.len() < most
-                && !self.fit.terms.contains(&rule.term)
-                && pool.iter().all(|other| other.term != rule.term)
-            {
-                pool.push(rule);
-            }
-        }
+        // Under a ridge a rule's copy looks useful, so each way to part the rows is offered once.
+        let mut offered = self.partitions.clone();
+        let is_new = |rule: &Proposal| offered.insert(self.partition(&rule.term));
+        pool.extend(rules.into_iter().filter(is_new).take(most - pool.len()));
 
         // Rate the pool exactly, on the loss's quadratic form, beside the terms already there.
         let is_narrow =
@@ -167,7 +183,7 @@ impl<'a> Growth<'a> {
             .for_each(|(entry, ridge)| *entry += ridge);
         let mut form = Quadratic::new(&hessian, design.dots(&first), core.len());
 
-        let mut footprint = Footprint::of(&self.fit.terms, self.search.schema);
+        let mut footprint = self.search.footprint.and(&self.fit.terms);
         let mut chosen: Vec<usize> = (0..core.len()).collect();
         while chosen.len() < core.len() + wanted {
             let worth = |at: usize| {
@@ -186,6 +202,7 @@ impl<'a> Growth<'a> {
             let Proposal { term, learned, .. } = &pool[best - core.len()];
             footprint.add(term);
             self.add_parents_of(term);
+            self.partitions.insert(self.partition(term));
             self.fit.push(term.clone(), *learned);
         }
         self.added += chosen.len() - core.len();

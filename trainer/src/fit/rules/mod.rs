@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::folds::{self, Fold, Losses};
 use super::ridge::{self, Fit, Strengths};
 use crate::design::{Design, Term};
-use crate::schema::Schema;
+use crate::model::Footprint;
 use crate::table::Frame;
 
 /// About 190 terms.
@@ -20,7 +20,8 @@ const MOST_ROUNDS: usize = 21;
 const PATIENCE: usize = 7;
 
 pub struct Search<'a> {
-    pub schema: &'a Schema,
+    /// Of no terms.
+    pub footprint: Footprint<'a>,
     pub frame: &'a Frame,
     /// `None` when no rule may be made up.
     pub bins: Option<&'a Bins>,
@@ -64,7 +65,7 @@ impl<'a> Search<'a> {
             best = folds::lowest(path.iter().map(|step| &step.0));
         }
         // On noise some round always wins a little, so it must win by more than chance.
-        let rounds = if path[best].0.beats(&path[0].0, 1.0) { best } else { 0 };
+        let rounds = if path[best].0.clearly_beats(&path[0].0) { best } else { 0 };
         let (losses, weights) = path.swap_remove(rounds);
         let rewind = |(growth, weights): (Growth<'a>, Vec<f64>)| {
             let mut fit = growth.fit;

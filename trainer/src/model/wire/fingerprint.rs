@@ -4,15 +4,16 @@
 use infer_core::format::checksum;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::schema::{InputKind, Schema};
+use crate::schema::{Form, InputKind, Schema};
 
 const END_OF_WORD: u8 = 0;
 const END_OF_INPUT: u8 = 1;
 /// Longer codes would lose digits as numbers.
 const LONGEST_NUMBER: usize = 15;
 
-/// Covers what firmware depends on: the inputs' names, order, kinds and category codes.
-pub fn fingerprint(schema: &Schema) -> u32 {
+/// Covers what firmware depends on: the inputs' names, order, kinds and category codes, the
+/// label's name, and the classes in their order. `timing` is what a model on a stream adds.
+pub fn fingerprint(schema: &Schema, timing: &[String]) -> u32 {
     let mut bytes = Vec::new();
     let word = |text: &str| [text.as_bytes(), &[END_OF_WORD]].concat();
     for input in &schema.inputs {
@@ -26,7 +27,22 @@ pub fn fingerprint(schema: &Schema) -> u32 {
         bytes.extend(input.kind.levels().iter().flat_map(|level| word(&canonical(level))));
         bytes.push(END_OF_INPUT);
     }
+    bytes.extend(word(&canonical(&schema.target.column)));
+    for class in &schema.target.classes {
+        bytes.extend(word(&canonical_class(class, schema.target.form)));
+    }
+    bytes.push(END_OF_INPUT);
+    bytes.extend(timing.iter().flat_map(|fact| word(fact)));
     checksum(&bytes)
+}
+
+/// One log's TRUE is another's 1, and the order of the classes says which is positive.
+fn canonical_class(class: &str, form: Form) -> String {
+    match (form, canonical(class).as_str()) {
+        (Form::YesNo, "true" | "yes" | "y") => "1".into(),
+        (Form::YesNo, "false" | "no" | "n" | "-1") => "0".into(),
+        (_, other) => other.into(),
+    }
 }
 
 /// One spelling for a value, however a log writes it.

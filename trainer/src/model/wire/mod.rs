@@ -4,6 +4,7 @@
 mod container;
 mod fingerprint;
 mod learning;
+mod limits;
 mod names;
 mod scorer;
 mod size;
@@ -23,9 +24,19 @@ use super::{Decoded, Device};
 pub fn emit(model: &Decoded) -> Result<Vec<u8>> {
     let mut body = Writer::default();
     scorer::emit(model, &mut body);
+    limits::emit(&model.limits, &mut body);
     learning::emit(model.scorer.learning.as_ref(), &mut body);
     let mut head = scorer::head(model);
-    head.digest = Device::load(&body.file(&head)?)?.digest();
+    let draft = body.file(&head)?;
+    let device = Device::load(&draft)?;
+    head.digest = device.digest();
+    // Any release runs such a model, and the first ones check a digest that depends on libm.
+    if let Device::Float(float) = device
+        && Sections::find(&draft, None)?.is_plain()
+    {
+        body.records(tag::SELF_TEST, &[head.digest]);
+        head.digest = float.digest_with_phi();
+    }
     body.file(&head)
 }
 
@@ -35,7 +46,14 @@ pub fn parse(file: &[u8]) -> Result<Decoded, LoadError> {
     let (bits, mut scorer) = scorer::parse(&sections)?;
     scorer.learning = learning::parse(&sections);
     let head = sections.head;
-    Ok(Decoded { kind: head.kind, fixed: head.fixed, fingerprint: head.fingerprint, bits, scorer })
+    Ok(Decoded {
+        kind: head.kind,
+        fixed: head.fixed,
+        fingerprint: head.fingerprint,
+        limits: limits::parse(&sections)?,
+        bits,
+        scorer,
+    })
 }
 
 /// A file with one model, and these names after it.

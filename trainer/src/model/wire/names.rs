@@ -5,7 +5,8 @@ use anyhow::Result;
 use infer_core::LoadError;
 use serde::{Deserialize, Serialize};
 
-use crate::schema::{Input, InputKind, Schema, Target};
+use crate::model::Promise;
+use crate::schema::{Form, Input, InputKind, Schema, Target};
 
 #[derive(Debug, Clone)]
 pub struct Notes {
@@ -15,7 +16,24 @@ pub struct Notes {
     /// For each dense term, its input's standard deviation.
     pub spreads: Vec<f32>,
     /// What the threshold was chosen to guarantee.
-    pub promise: Option<String>,
+    pub promise: Option<Promise>,
+    /// The probability that `--threshold` gave.
+    pub threshold: Option<f64>,
+    /// Samples a second, for a model that depends on them.
+    pub rate: Option<f64>,
+}
+
+impl Notes {
+    pub fn new(schema: Schema) -> Self {
+        Self {
+            schema,
+            shares: Vec::new(),
+            spreads: Vec::new(),
+            promise: None,
+            threshold: None,
+            rate: None,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,6 +46,28 @@ struct Stored<'a> {
     shares: Vec<u16>,
     spreads: Vec<f32>,
     promise: Option<&'a str>,
+}
+
+/// What follows [`Stored`]. Files from the first release end before it.
+#[derive(Default, Serialize, Deserialize)]
+struct StoredMore<'a> {
+    form: StoredForm,
+    #[serde(borrow)]
+    later_classes: Vec<&'a str>,
+    members: Vec<(&'a str, u8)>,
+    from_names: bool,
+    blank: Option<u8>,
+    missing: Vec<&'a str>,
+    threshold: Option<f64>,
+    rate: Option<f64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+enum StoredForm {
+    #[default]
+    YesNo,
+    Named,
+    Anomaly,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,7 +85,8 @@ enum StoredKind<'a> {
 }
 
 pub fn emit(notes: &Notes) -> Result<Vec<u8>> {
-    let Schema { target, inputs } = &notes.schema;
+    let Schema { target, inputs, missing, .. } = &notes.schema;
+    let promise = notes.promise.map(|promise| promise.to_string());
     let stored = Stored {
         column: &target.column,
         classes: [&target.classes[0], &target.classes[1]],
@@ -54,24 +95,59 @@ pub fn emit(notes: &Notes) -> Result<Vec<u8>> {
         inputs: inputs.iter().map(store_input).collect(),
         shares: notes.shares.clone(),
         spreads: notes.spreads.clone(),
-        promise: notes.promise.as_deref(),
+        promise: promise.as_deref(),
     };
-    Ok(postcard::to_stdvec(&stored)?)
+    let more = StoredMore {
+        form: match target.form {
+            Form::YesNo => StoredForm::YesNo,
+            Form::Named => StoredForm::Named,
+            Form::Anomaly => StoredForm::Anomaly,
+        },
+        later_classes: target.classes[2..].iter().map(String::as_str).collect(),
+        members: target.members.iter().map(|(value, class)| (value.as_str(), *class)).collect(),
+        from_names: target.from_names,
+        blank: target.blank,
+        missing: missing.iter().map(String::as_str).collect(),
+        threshold: notes.threshold,
+        rate: notes.rate,
+    };
+    Ok(postcard::to_stdvec(&(stored, more))?)
 }
 
 pub fn parse(payload: &[u8]) -> Result<Notes, LoadError> {
-    let stored: Stored = postcard::from_bytes(payload).map_err(|_| LoadError::Malformed)?;
+    let malformed = |_| LoadError::Malformed;
+    let (stored, rest): (Stored, _) = postcard::take_from_bytes(payload).map_err(malformed)?;
+    let more = if rest.is_empty() {
+        StoredMore::default()
+    } else {
+        postcard::from_bytes(rest).map_err(malformed)?
+    };
     let target = Target {
         column: stored.column.into(),
-        classes: owned(&stored.classes),
+        classes: [owned(&stored.classes), owned(&more.later_classes)].concat(),
         against_rest: stored.against_rest,
         position: stored.position,
+        form: match more.form {
+            StoredForm::YesNo => Form::YesNo,
+            StoredForm::Named => Form::Named,
+            StoredForm::Anomaly => Form::Anomaly,
+        },
+        members: more.members.iter().map(|&(value, class)| (value.into(), class)).collect(),
+        from_names: more.from_names,
+        blank: more.blank,
     };
+    let mut ids = target.members.iter().map(|member| member.1).chain(target.blank);
+    if ids.any(|class| usize::from(class) >= target.classes.len()) {
+        return Err(LoadError::Malformed);
+    }
+    let inputs = stored.inputs.iter().map(restore_input).collect();
     Ok(Notes {
-        schema: Schema { target, inputs: stored.inputs.iter().map(restore_input).collect() },
+        schema: Schema { missing: owned(&more.missing), ..Schema::new(target, inputs) },
         shares: stored.shares,
         spreads: stored.spreads,
-        promise: stored.promise.map(String::from),
+        promise: stored.promise.and_then(Promise::parse),
+        threshold: more.threshold,
+        rate: more.rate,
     })
 }
 

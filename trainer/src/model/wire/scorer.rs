@@ -1,6 +1,6 @@
 //! `HEAD`, and the sections of a yes/no model's sums: tags 0 to 8.
 
-use infer_core::format::{Head, Sections, tag};
+use infer_core::format::{Head, Sections, Stage, tag};
 use infer_core::storage::Encoded;
 use infer_core::{Arithmetic, Features, Fixed, Float, FloatHead, LoadError, Scorer, Weights};
 

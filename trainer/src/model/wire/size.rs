@@ -1,10 +1,11 @@
 //! What terms cost in a model file, for searches that must stay under a size.
 
 use foldhash::HashSet;
-use infer_core::format::Record;
-use infer_core::{Rule, Test};
+use infer_core::format::{Kind, Record};
+use infer_core::{Limit, Rule, Test};
 
 use super::container::section_bytes;
+use super::{learning, limits};
 use crate::design::{Condition, Term};
 use crate::model::tree::MOST_LEVELS_IN_A_ROW;
 use crate::schema::Schema;
@@ -18,63 +19,83 @@ const NODE: usize = Rule::BYTES + WEIGHT;
 const GUARD_SHARE: usize = NODE * 2 / 5;
 
 /// An upper bound on the bytes that some terms add to an empty model with compact weights.
+#[derive(Clone)]
 pub struct Footprint<'a> {
     schema: &'a Schema,
-    slopes: usize,
-    bits: usize,
-    rule_bytes: usize,
+    /// The kind of a learnable model.
+    learning: Option<Kind>,
+    counts: Counts,
     prefixes: HashSet<Vec<Condition>>,
 }
 
-impl<'a> Footprint<'a> {
-    /// The most that one term on one input can take.
-    pub const ONE_TERM: usize = section_bytes(Rule::BYTES) + section_bytes(WEIGHT);
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    slopes: usize,
+    caps: usize,
+    bits: usize,
+    rule_bytes: usize,
+}
 
-    pub fn of(terms: &[Term], schema: &'a Schema) -> Self {
-        let mut footprint =
-            Self { schema, slopes: 0, bits: 0, rule_bytes: 0, prefixes: HashSet::default() };
+impl<'a> Footprint<'a> {
+    pub fn new(schema: &'a Schema, learning: Option<Kind>) -> Self {
+        Self { schema, learning, counts: Counts::default(), prefixes: HashSet::default() }
+    }
+
+    /// This, with more terms.
+    pub fn and(&self, terms: &[Term]) -> Self {
+        let mut footprint = self.clone();
         terms.iter().for_each(|term| footprint.add(term));
         footprint
     }
 
+    /// The bytes of a model's first term, be it a slope or a condition.
+    pub fn one_term(&self) -> usize {
+        self.total(Counts { rule_bytes: NODE, ..Counts::default() })
+    }
+
     pub fn bytes(&self) -> usize {
-        self.total(self.slopes, self.bits, self.rule_bytes)
+        self.total(self.counts)
     }
 
     /// What adding `term` would add to [`Footprint::bytes`].
     pub fn cost(&self, term: &Term) -> usize {
-        let (slopes, bits, rule_bytes) = self.with(term);
-        self.total(slopes, bits, rule_bytes).saturating_sub(self.bytes())
+        self.total(self.with(term)).saturating_sub(self.bytes())
     }
 
     pub fn add(&mut self, term: &Term) {
-        (self.slopes, self.bits, self.rule_bytes) = self.with(term);
+        self.counts = self.with(term);
         if let Term::Rule(conditions) = term {
             self.prefixes.extend((1..=conditions.len()).map(|end| conditions[..end].to_vec()));
         }
     }
 
-    fn with(&self, term: &Term) -> (usize, usize, usize) {
+    fn with(&self, term: &Term) -> Counts {
         let node = |condition: &Condition| {
-            let is_guarded = condition.test == Test::Is
-                && self.schema.inputs[condition.input].kind.levels().len() > MOST_LEVELS_IN_A_ROW;
-            if is_guarded { NODE + GUARD_SHARE } else { NODE }
+            let levels = self.schema.inputs[condition.input].kind.levels().len();
+            if condition.test == Test::Is && levels > MOST_LEVELS_IN_A_ROW {
+                NODE + GUARD_SHARE
+            } else {
+                NODE
+            }
         };
+        let mut counts = self.counts;
         match term {
-            Term::Slope { .. } => (self.slopes + 1, self.bits, self.rule_bytes),
-            Term::Bit(_) => (self.slopes, self.bits + 1, self.rule_bytes),
+            Term::Slope { input, .. } => {
+                let is_cap =
+                    |limit: &&Limit| limit.test() != Test::Is && limit.inputs().contains(input);
+                counts.slopes += 1;
+                counts.caps += self.schema.limits.iter().filter(is_cap).count();
+            }
+            Term::Bit(_) => counts.bits += 1,
             Term::Rule(all) => {
                 let new = (0..all.len()).filter(|&last| !self.prefixes.contains(&all[..=last]));
-                (
-                    self.slopes,
-                    self.bits,
-                    self.rule_bytes + new.map(|last| node(&all[last])).sum::<usize>(),
-                )
+                counts.rule_bytes += new.map(|last| node(&all[last])).sum::<usize>();
             }
         }
+        counts
     }
 
-    fn total(&self, slopes: usize, bits: usize, rule_bytes: usize) -> usize {
+    fn total(&self, Counts { slopes, caps, bits, rule_bytes }: Counts) -> usize {
         let inputs = self.schema.inputs.len();
         let listed_slopes = if slopes == inputs { 0 } else { slopes };
         let (listed_bits, weighted_bits) =
@@ -87,7 +108,11 @@ impl<'a> Footprint<'a> {
             rule_bytes - WEIGHT * nodes,
             WEIGHT * (weighted_bits + nodes),
         ];
-        payloads.map(section_bytes).iter().sum()
+        // Each of learning's three sections may need two more bytes for its length.
+        let learning = |kind| 6 + learning::bytes_per_term(kind) * (slopes + weighted_bits + nodes);
+        payloads.map(section_bytes).iter().sum::<usize>()
+            + limits::bytes(caps)
+            + self.learning.map_or(0, learning)
     }
 }
 

@@ -1,0 +1,66 @@
+//! Keeps a run of one class's labels from undoing what the model knows of the other.
+
+use crate::format::record;
+
+record! {
+    /// The current run of like labels.
+    pub struct Run {
+        /// Its label, 0 or 1.
+        pub label: u8,
+        /// Its rows so far, which stop counting at 255.
+        pub rows: u8,
+        /// How hard its steps have pulled, in 16ths of a full step.
+        pub pulled: u8,
+        /// Counts rows of any label, and wraps.
+        pub tick: u8,
+        /// A trace of the last row that counted. One that leaves the same is no news.
+        pub trace: u32,
+    }
+}
+
+/// How a row may move the model.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Licence {
+    Free,
+    /// Only in a way that leaves the other class where it is.
+    Anchored,
+    None,
+}
+
+impl Run {
+    /// After so many like labels, nothing more is known of the other class, and learning stops.
+    const MOST_ROWS: u8 = 96;
+    /// A run pulls freely by this much, which lets the bias follow a shift.
+    const FREE_PULL: u8 = 2 * Self::FULL_STEP;
+    pub(super) const FULL_STEP: u8 = 16;
+
+    /// Before any label. The other class has not been seen, so the first run has no free steps.
+    pub const FIRST: Self = Self { label: 2, rows: 0, pulled: u8::MAX, tick: 0, trace: u32::MAX };
+
+    /// Takes note of a label.
+    #[inline(always)]
+    pub(super) fn admit(&mut self, label: bool) -> Licence {
+        if self.label == u8::from(!label) {
+            (self.rows, self.pulled, self.trace) = (0, 0, u32::MAX);
+        }
+        self.label = label.into();
+        self.tick = self.tick.wrapping_add(1);
+        self.rows = self.rows.saturating_add(1);
+        match (self.rows, self.pulled) {
+            (..=Self::MOST_ROWS, ..Self::FREE_PULL) => Licence::Free,
+            (..=Self::MOST_ROWS, _) => Licence::Anchored,
+            _ => Licence::None,
+        }
+    }
+
+    /// Whether rows of this run still say something of their class.
+    #[inline(always)]
+    pub(super) fn is_short(self) -> bool {
+        self.rows <= Self::MOST_ROWS
+    }
+
+    #[inline(always)]
+    pub(super) fn spend(&mut self, pull: u8) {
+        self.pulled = self.pulled.saturating_add(pull);
+    }
+}

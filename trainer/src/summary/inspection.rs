@@ -1,0 +1,59 @@
+//! Each model in full, for review.
+
+use super::layout::Page;
+use super::terminal::{row, terms, title, winnowed};
+use super::{ModelSummary, Summary};
+use crate::schema::InputKind;
+use crate::text::{self, listed};
+
+pub fn inspection(summary: &Summary) -> String {
+    let mut page = Page::default();
+    for model in &summary.models {
+        title(&mut page, model, &format!("; fingerprint {:#010x}", model.fingerprint));
+        let ([negative, positive], column) = (model.label.sides(), &model.label.column);
+        let verdict = format!(
+            "{column} is {positive} when the score is above the threshold, and otherwise {negative}"
+        );
+        page.note("Verdict", &verdict);
+        page.note("Threshold", &(text::number(model.threshold, 8) + &model.threshold_note()));
+        let cost = model.worst_case_instructions;
+        let [m0, m4f, rv32] = [cost.m0, cost.m4f, cost.rv32].map(text::count);
+        page.note(
+            "Cost",
+            &format!(
+                "at worst {m0} instructions on Cortex-M0, {m4f} on Cortex-M4F and {rv32} on RV32IMC"
+            ),
+        );
+        if let Some(rows) = model.rows_learned {
+            page.note(
+                "Learnable",
+                &format!("changed by {} so far", text::counted(rows as usize, "row")),
+            );
+        }
+        if !model.limits.is_empty() {
+            page.note("Wild", &model.limits.join(", "));
+        }
+        winnowed(&mut page, model, usize::MAX);
+        page.line("");
+        inputs(&mut page, model);
+        let bias = text::number(model.bias, 6);
+        page.line(format_args!("\n  The score starts at {bias}, and each term adds its weight:"));
+        terms(&mut page, &model.strongest(usize::MAX), 0, true);
+    }
+    page.0
+}
+
+fn inputs(page: &mut Page, model: &ModelSummary) {
+    let mut rows = vec![row(["#", "input", "reading"])];
+    for (index, input) in model.inputs.iter().enumerate() {
+        let code = |(code, level): (usize, &String)| format!("{code} for {level}");
+        let reading = match &input.kind {
+            InputKind::Category(levels) => listed(levels.iter().enumerate().map(code), usize::MAX),
+            InputKind::Bit => "0 or 1".into(),
+            InputKind::Number => "number".into(),
+        };
+        let optional = if input.optional { "; NaN when missing" } else { "" };
+        rows.push(vec![index.to_string(), input.name.clone(), reading + optional]);
+    }
+    page.table(&rows, |column| column > 0);
+}

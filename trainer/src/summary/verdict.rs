@@ -1,0 +1,115 @@
+//! What a model's figures come to, in sentences.
+
+use super::ModelSummary;
+use crate::evaluate::{Interval, Metrics};
+use crate::model::Promise;
+use crate::text::{self, percent};
+
+/// Whether a figure is no more than what guessing gives, or may be no more.
+fn doubt(figure: f64, interval: Interval, guessing: f64) -> Option<&'static str> {
+    match interval {
+        _ if figure <= guessing => Some("is"),
+        Some([low, _]) if low <= guessing => Some("may be"),
+        _ => None,
+    }
+}
+
+impl ModelSummary<'_> {
+    /// The headline.
+    pub fn verdict(&self) -> String {
+        let Some((metrics, unseen)) = self.judged() else {
+            return format!("No row could be scored by the {} model.", self.kind);
+        };
+        let rows = text::counted(metrics.rows, if unseen { "test row" } else { "training row" });
+        let subject =
+            format!("On {rows}, the {}-byte {}", text::count(self.device_bytes), self.kind);
+        let has_moved = self.promise.is_some() || self.turning_point.is_some();
+        let rates = metrics.recall.zip(metrics.false_alarm_rate);
+        if let Some((recall, false_alarms)) =
+            rates.filter(|_| has_moved || metrics.positives_are_rare())
+        {
+            let doubt = doubt(recall, metrics.intervals.recall, false_alarms);
+            let doubt = doubt.map_or(String::new(), |verb| {
+                format!(", which {verb} no better than the majority class")
+            });
+            return format!(
+                "{subject} catches {} of positives, with {} false alarms{doubt}.",
+                percent(recall),
+                percent(false_alarms)
+            );
+        }
+        let (accuracy, baseline) = (percent(metrics.accuracy), percent(metrics.baseline));
+        let has_choice = metrics.balanced_accuracy.is_some();
+        match doubt(metrics.accuracy, metrics.intervals.accuracy, metrics.baseline)
+            .filter(|_| has_choice)
+        {
+            Some(verb) => format!(
+                "{subject} is {accuracy} right, which {verb} no better than the majority class at {baseline}."
+            ),
+            None => format!("{subject} is {accuracy} right; the majority class is {baseline}."),
+        }
+    }
+
+    /// What qualifies the headline.
+    pub fn caveat(&self) -> Option<String> {
+        let (metrics, unseen) = self.judged()?;
+        let mut sentences = Vec::new();
+        if let Some(promise) = self.promise.filter(|_| matches!(self.rows_learned, None | Some(0)))
+        {
+            sentences.extend(
+                self.breach()
+                    .map(|breach| format!("The threshold was set for {promise}, but {breach}.")),
+            );
+        }
+        if metrics.refused > 0 {
+            sentences.push(format!(
+                "It refused {}, which count as wrong.",
+                text::counted(metrics.refused, "row")
+            ));
+        }
+        if unseen && 2 * metrics.independent_rows <= metrics.rows {
+            let worth = text::counted(metrics.independent_rows.max(1), "independent one");
+            sentences.push(format!("These rows are so alike that they tell as much as {worth}."));
+        }
+        (!sentences.is_empty()).then(|| sentences.join(" "))
+    }
+
+    /// How the test figures contradict the promise, if they do.
+    fn breach(&self) -> Option<String> {
+        let Metrics { false_alarm_rate, recall, intervals, .. } = self.test.as_ref()?;
+        let (promised, found, [low, high]) = match self.promise? {
+            Promise::FalseAlarm(most) => {
+                (most, false_alarm_rate.filter(|&rate| rate > most)?, intervals.false_alarm_rate?)
+            }
+            Promise::Recall(least) => {
+                (least, recall.filter(|&rate| rate < least)?, intervals.recall?)
+            }
+            Promise::AlarmsAnHour(_) => return None,
+        };
+        Some(if (low..=high).contains(&promised) {
+            format!(
+                "the test rows contradict that with {}, though chance could explain it",
+                percent(found)
+            )
+        } else {
+            format!("the test rows contradict that with {}, so do not rely on it", percent(found))
+        })
+    }
+
+    /// What is said of the threshold beside its value.
+    pub fn threshold_note(&self) -> String {
+        match (self.promise, self.rows_learned, self.turning_point) {
+            (Some(promise), None | Some(0), _) => {
+                let breach = self.breach().map_or(String::new(), |breach| format!("; {breach}"));
+                format!(" ({promise}, with 95% confidence{breach})")
+            }
+            (Some(promise), ..) => {
+                format!(" (it meant {promise} before learning, and no longer does)")
+            }
+            (None, _, Some(probability)) => {
+                format!(" (a probability of {probability}, with no promise)")
+            }
+            (None, _, None) => String::new(),
+        }
+    }
+}
