@@ -40,6 +40,11 @@ pub enum LoadError {
     NotLearnable,
     /// The model has a stage that this loader lacks, or the reverse: classes, windows or an alarm.
     WrongType,
+    /// The model needs more sums, or a stream more words of state, than its type has room for.
+    TooLarge {
+        /// How many it needs.
+        needed: u32,
+    },
 }
 
 /// Why a row of readings got no verdict.
@@ -96,6 +101,9 @@ impl fmt::Display for LoadError {
             }
             Self::UnknownSection { tag } => {
                 return write!(f, "section {tag} needs a newer release");
+            }
+            Self::TooLarge { needed } => {
+                return write!(f, "the model needs room for {needed} words");
             }
             Self::NotAModel => "not a model file",
             Self::Checksum => "the checksum is wrong: the model was damaged after it was written",

@@ -8,16 +8,27 @@ use crate::format::{Kind, Sections, Stage};
 use crate::limit::Limits;
 use crate::sealed::Sealed;
 use crate::storage::{Encoded, Storage};
-use crate::{Fixed, Float, InputError, Limit, LoadError, Packed, Reason, Row, Scorer, reasons};
+use crate::{
+    Centres, Classes, Fixed, Float, InputError, Limit, LoadError, Packed, Ramped, Reason, Row,
+    network, reasons,
+};
 
 /// A yes/no model in arithmetic `A`, borrowed from a `model.bin`.
-pub type YesNoModel<'a, A> = Limited<'a, Scorer<'a, A, Encoded>, Encoded>;
+pub type YesNoModel<'a, A> = Limited<'a, Ramped<'a, A, Encoded>, Encoded>;
 
 /// A float yes/no model. Start with [`Model::load`].
 pub type Model<'a> = YesNoModel<'a, Float>;
 
 /// A yes/no model fitted with `--arithmetic fixed`. It links no floating-point code.
 pub type FixedModel<'a> = YesNoModel<'a, Fixed>;
+
+/// A model of named classes, in either arithmetic. It links no floating-point code. With over 64
+/// classes, `SUMS` must be their count.
+pub type ClassModel<'a, const SUMS: usize = { network::SUMS }> =
+    Limited<'a, Classes<'a, Encoded, SUMS>, Encoded>;
+
+/// An anomaly model, in either arithmetic. It links no floating-point code.
+pub type AnomalyModel<'a> = Limited<'a, Centres<'a, Encoded>, Encoded>;
 
 /// What any verdict says.
 pub trait Outcome: Copy {
@@ -28,6 +39,11 @@ pub trait Outcome: Copy {
     /// The class's place in the model's list of them; 1 for positive.
     fn index(self) -> usize {
         self.parts().0.into()
+    }
+
+    /// Whether an alarm starts with it.
+    fn starts_alarm(self) -> bool {
+        false
     }
 }
 

@@ -22,6 +22,15 @@ pub trait Row {
     /// The reading of `input`; 0 past the end.
     fn reading(&self, input: usize) -> f32;
 
+    /// The reading times 2^`power`, rounded towards zero; `None` for NaN, or from 2^30 up.
+    #[inline(always)]
+    fn scaled(&self, input: usize, power: i8) -> Option<i32> {
+        match self.shorts().and_then(|shorts| shorts.get(input)) {
+            Some(&short) => soft::short_scaled(short, power),
+            None => soft::to_scaled(self.reading(input), power),
+        }
+    }
+
     /// The whole row, where it is held as floats.
     #[inline(always)]
     fn floats(&self) -> Option<&[f32]> {

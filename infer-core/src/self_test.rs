@@ -3,7 +3,7 @@
 use crate::format::{self, Record, Sections, tag};
 use crate::row::bit_reading;
 use crate::storage::{Encoded, keep_rolled};
-use crate::{Arithmetic, Features, InputError, Outcome, Row, Rule, Scorer, phi, soft};
+use crate::{Arithmetic, Classifier, Features, InputError, Outcome, Row, Rule, Scorer, phi, soft};
 
 pub(crate) const PROBES: u32 = 8;
 
@@ -60,6 +60,20 @@ impl Row for Probe<'_> {
             cut.map_or(bit, |cut| f32::from_bits(cut.to_bits() + (noise & 1)))
         })
     }
+}
+
+/// A checksum of a model's class, score and probability for each probe row.
+pub(crate) fn digest_of<'a>(model: &impl Classifier, probe: impl Fn(u32) -> Probe<'a>) -> u32 {
+    let mut digest = Digest::new();
+    for verdict in
+        (0..PROBES).inspect(|_| keep_rolled()).flat_map(|number| model.classify(&probe(number)))
+    {
+        let (_, score, probability) = verdict.parts();
+        digest.add(verdict.index() as u32);
+        digest.add(score.to_bits());
+        digest.add(probability.to_bits());
+    }
+    digest.finish()
 }
 
 impl<A: Arithmetic> Scorer<'_, A, Encoded> {

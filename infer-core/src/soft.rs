@@ -51,6 +51,22 @@ pub(crate) const fn to_scaled(x: f32, scale: i8) -> Option<i32> {
     Some(if bits & SIGN == 0 { magnitude } else { -magnitude })
 }
 
+/// [`to_scaled`] of a whole number, without going through an `f32`.
+#[inline(always)]
+pub(crate) const fn short_scaled(x: i16, scale: i8) -> Option<i32> {
+    /// The largest scale at which every `i16` is in range.
+    const ROOMY: i8 = 14;
+    let wide = x as i32;
+    match scale {
+        0..=ROOMY => Some(wide << scale),
+        ..0 => Some(
+            wide.signum() * wide.unsigned_abs().unbounded_shr(scale.unsigned_abs() as u32) as i32,
+        ),
+        _ if wide.unsigned_abs() > (u32::MAX >> 2).unbounded_shr(scale as u32) => None,
+        _ => Some(wide.unbounded_shl(scale as u32)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,6 +89,15 @@ mod tests {
             let exact = libm::scalbn(f64::from(x), scale.into());
             let expected = (exact.abs() < f64::from(1 << 30)).then_some(exact as i32);
             assert_eq!(to_scaled(x, scale), expected, "{x} {scale}");
+        }
+    }
+
+    #[test]
+    fn a_short_is_scaled_as_its_float_is() {
+        for scale in -96..=124 {
+            for x in (i16::MIN..=i16::MAX).step_by(257).chain(-70..70) {
+                assert_eq!(short_scaled(x, scale), to_scaled(x.into(), scale), "{x} {scale}");
+            }
         }
     }
 

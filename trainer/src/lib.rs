@@ -20,3 +20,4 @@ pub mod schema;
 pub mod summary;
 pub mod table;
 mod text;
+pub mod windows;

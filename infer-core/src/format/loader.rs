@@ -81,7 +81,16 @@ impl<'a> Sections<'a> {
     /// [`LoadError::WrongType`], or as [`Stage::read`].
     #[inline(always)]
     pub fn load<M: Stage<'a>>(&self) -> Result<M, LoadError> {
-        if self.required & !M::TAGS != 0 {
+        self.load_beside(0)
+    }
+
+    /// The same, where another stage reads the tags that have a bit in `others`.
+    ///
+    /// # Errors
+    /// The same.
+    #[inline(always)]
+    pub fn load_beside<M: Stage<'a>>(&self, others: u32) -> Result<M, LoadError> {
+        if self.required & !(M::TAGS | others) != 0 {
             return Err(LoadError::WrongType);
         }
         M::read(self)
@@ -94,13 +103,19 @@ impl<'a> Sections<'a> {
     #[inline(always)]
     pub fn accept<M: Stage<'a>>(&self, fingerprint: u32) -> Result<M, LoadError> {
         let model: M = self.load()?;
+        self.check(&model, fingerprint)?;
+        Ok(model)
+    }
+
+    #[inline(always)]
+    pub(crate) fn check(&self, model: &impl Stage<'a>, fingerprint: u32) -> Result<(), LoadError> {
         if self.head.fingerprint != fingerprint {
             return Err(LoadError::WrongInputs);
         }
         let own = self.payload(tag::SELF_TEST).try_into().map(u32::from_le_bytes);
         let passes = model.digest() == own.unwrap_or(self.head.digest)
             || self.is_plain() && model.passes_as_released(self);
-        if passes { Ok(model) } else { Err(LoadError::SelfTest) }
+        if passes { Ok(()) } else { Err(LoadError::SelfTest) }
     }
 
     /// Whether the model has no required section beyond tags 0 to 8, so that any release runs it.

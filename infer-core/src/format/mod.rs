@@ -29,8 +29,8 @@ pub const VERSION: u8 = 1;
 pub const HEADER_BYTES: usize = 9;
 /// Bytes after the last section.
 pub const CRC_BYTES: usize = 4;
-/// The most inputs that a model can have.
-pub const MAX_INPUTS: usize = 1 << 16;
+/// The most inputs that a model can have; one fewer where `usize` has 16 bits.
+pub const MAX_INPUTS: usize = (u16::MAX as usize).saturating_add(1);
 
 /// What a section holds.
 pub mod tag {
@@ -54,8 +54,20 @@ pub mod tag {
     pub const WIDE_WEIGHTS: u8 = 8;
     /// What is done to wild readings.
     pub const LIMITS: u8 = 9;
+    /// A [`Network`](crate::Network): ramps, or the sums of named classes.
+    pub const NETWORK: u8 = 10;
+    /// The count of named classes, and their rules' edges.
+    pub const CLASSES: u8 = 11;
+    /// The [`Windows`](crate::window::Windows) whose features are the model's inputs.
+    pub const WINDOWS: u8 = 12;
+    /// An [`Alarm`](crate::Alarm).
+    pub const ALARM: u8 = 13;
+    /// A [`Smoothing`](crate::Smoothing).
+    pub const SMOOTHING: u8 = 14;
+    /// An anomaly model's [`Centres`](crate::Centres).
+    pub const CENTRES: u8 = 15;
     /// The highest required tag that this release knows.
-    pub const LAST_REQUIRED: u8 = LIMITS;
+    pub const LAST_REQUIRED: u8 = CENTRES;
     /// A reader may pass over an unknown section whose tag is at least this.
     pub const SKIPPABLE: u8 = 128;
     /// The state that learning needs.
@@ -66,6 +78,8 @@ pub mod tag {
     pub const SELF_TEST: u8 = 130;
     /// The state that keeps learning from forgetting a class.
     pub const BALANCE: u8 = 131;
+    /// The digest of the windows, the alarm and the smoothing.
+    pub const STREAM_TEST: u8 = 132;
 }
 
 // Loading is rare, so a device goes a byte at a time, with no table, to save flash.
@@ -110,7 +124,10 @@ pub fn file(bytes: &[u8]) -> Result<&[u8], LoadError> {
         return Err(LoadError::Version { found });
     }
     let needed = u32::from_le_bytes(length).max(SHORTEST);
-    let file = bytes.get(..needed as usize).ok_or(LoadError::Truncated { needed })?;
+    let file = usize::try_from(needed)
+        .ok()
+        .and_then(|length| bytes.get(..length))
+        .ok_or(LoadError::Truncated { needed })?;
     match file.split_last_chunk() {
         Some((covered, &crc)) if checksum(covered) == u32::from_le_bytes(crc) => Ok(file),
         _ => Err(LoadError::Checksum),

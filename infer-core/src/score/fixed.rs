@@ -2,7 +2,7 @@
 
 use crate::format::{Head, Kind, record};
 use crate::storage::{Storage, keep_rolled, walk};
-use crate::{Arithmetic, InputError, Outcome, Row, Scorer, phi_fixed, soft};
+use crate::{Arithmetic, InputError, Level, Outcome, Row, Scorer, phi_fixed, soft};
 
 /// The arithmetic of `--arithmetic fixed`.
 #[derive(Debug, Clone, Copy)]
@@ -179,6 +179,13 @@ impl FixedVerdict {
     }
 }
 
+impl Level for FixedVerdict {
+    #[inline(always)]
+    fn level(self) -> i32 {
+        self.z >> 2
+    }
+}
+
 impl Outcome for FixedVerdict {
     #[inline]
     fn parts(self) -> (bool, f32, f32) {
@@ -265,6 +272,12 @@ impl Arithmetic for Fixed {
 
     fn steady_part(verdict: FixedVerdict) -> f32 {
         verdict.probability()
+    }
+
+    #[inline(always)]
+    fn nudged(verdict: FixedVerdict, head: IntegerHead, z: i32) -> FixedVerdict {
+        let sum = verdict.sum.saturating_add(z);
+        FixedVerdict { sum, z: sum, positive: sum > head.threshold, ..verdict }
     }
 
     fn probe(term: FixedTerm, noise: i16) -> f32 {

@@ -5,8 +5,8 @@ use super::probit;
 use crate::format::{Head, Kind};
 use crate::storage::{Storage, keep_rolled, walk};
 use crate::{
-    Arithmetic, Fixed, InputError, IntegerHead, Link, Outcome, Row, Scorer, Term, phi, phi_table,
-    soft,
+    Arithmetic, Fixed, InputError, IntegerHead, Level, Link, Outcome, Row, Scorer, Term, phi,
+    phi_table, soft,
 };
 
 /// The arithmetic of `--arithmetic float`.
@@ -65,6 +65,15 @@ impl Verdict {
     #[inline]
     pub fn probability_fast(self) -> f32 {
         phi_table(self.z)
+    }
+}
+
+impl Level for Verdict {
+    #[inline(always)]
+    fn level(self) -> i32 {
+        const FAR: i32 = 1 << 29;
+        soft::to_scaled(self.z, 19)
+            .map_or(if soft::rank(self.z) < 0 { -FAR } else { FAR }, |z| z >> 1)
     }
 }
 
@@ -159,6 +168,13 @@ impl Arithmetic for Float {
 
     fn steady_part(verdict: Verdict) -> f32 {
         verdict.z
+    }
+
+    #[inline(always)]
+    fn nudged(verdict: Verdict, head: FloatHead, z: i32) -> Verdict {
+        let FloatHead::Probit { threshold, .. } = head else { return verdict };
+        let score = verdict.score + z as f32 * unit(Fixed::SHIFT);
+        Verdict { score, z: score, positive: score > threshold }
     }
 
     fn probe(term: Term, noise: i16) -> f32 {

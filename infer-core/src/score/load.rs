@@ -28,7 +28,7 @@ impl<'a> Features<'a, Encoded> {
     ) -> Option<Self> {
         let rules = table::<Rule>(payload(tag::RULES))?;
         Some(Self {
-            inputs: head.inputs as usize,
+            inputs: head.inputs.try_into().ok()?,
             binary: head.binary,
             optional: table::<u16>(payload(tag::OPTIONAL))?,
             bits: weighted.checked_sub(rules.len())?,

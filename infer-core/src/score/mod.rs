@@ -82,6 +82,10 @@ pub trait Arithmetic: Sealed + Sized {
     /// A part of a verdict, beside its class and score, that is the same with any libm.
     #[doc(hidden)]
     fn steady_part(verdict: Self::Verdict) -> f32;
+    /// A probit's verdict with `z`, in 2^−20ths, added to its score.
+    #[doc(hidden)]
+    fn nudged(verdict: Self::Verdict, head: Self::Head, z: i32) -> Self::Verdict;
+
     /// A reading that moves the score by about `noise / 2^15`.
     #[doc(hidden)]
     fn probe(term: Self::Term, noise: i16) -> f32;

@@ -7,13 +7,14 @@ use clap::CommandFactory;
 use infer_core::format::Kind;
 
 use super::args::Cli;
-use super::fit_args::{Columns, Fit, Fitting, Threshold};
+use super::fit_args::{Columns, Fit, Fitting, Streams, Threshold};
 use super::values::{Arithmetic, Switch};
 use crate::fit::{Options, Penalty, Stages};
 use crate::model::{Promise, Saved};
 use crate::pipeline::{self, Request, Run, builtin};
 use crate::recording::{Files, Intake};
 use crate::schema::Choices;
+use crate::windows::{Window, Wish};
 use crate::{output, progress, text};
 
 fn conflict(message: &str) -> anyhow::Error {
@@ -21,7 +22,7 @@ fn conflict(message: &str) -> anyhow::Error {
 }
 
 fn options(args: &Fit, earlier: Option<&Saved>) -> Result<Options> {
-    let Fitting { model, rules, penalty, classic, epochs, alpha } = args.fitting;
+    let Fitting { model, rules, ramps, penalty, classic, epochs, alpha } = args.fitting;
     let Threshold { false_alarm, min_recall, probability } = args.threshold;
     let fixed = match args.device.arithmetic {
         Some(chosen) => chosen == Arithmetic::Fixed,
@@ -43,18 +44,20 @@ fn options(args: &Fit, earlier: Option<&Saved>) -> Result<Options> {
             }
         }
     }
+    let rules = rules == Switch::Auto && penalty != Penalty::None;
     Ok(Options {
         kind,
         classic,
         epochs: epochs.map(|epochs| epochs as usize),
         alpha,
         penalty,
-        rules: rules == Switch::Auto && penalty != Penalty::None,
-        stages: Stages { limits: true, ramps: false },
+        rules,
+        stages: Stages { limits: true, ramps: rules && ramps == Switch::Auto && !learnable },
         missing_codes: args.reading.hints().missing_codes(),
         max_bytes: args.device.max_bytes,
-        promise: false_alarm.map(Promise::FalseAlarm).or(min_recall.map(Promise::Recall)),
+        promise: false_alarm.or(min_recall.map(Promise::Recall)),
         threshold: probability,
+        smooth: args.streams.smooth == Some(Switch::Auto),
         fixed,
         learnable,
         seed: args.testing.seed,
@@ -63,14 +66,15 @@ fn options(args: &Fit, earlier: Option<&Saved>) -> Result<Options> {
 }
 
 fn intake(args: &Fit) -> Intake {
-    let Columns { target, classes_from, positive, features, ignore, categorical } = &args.columns;
+    let Columns { target, classes_from, positive, anomaly, normal, features, ignore, categorical } =
+        &args.columns;
     Intake {
         choices: Choices {
             target: target.clone(),
             positive: positive.clone(),
             unlabelled: args.reading.unlabelled.clone(),
-            anomaly: false,
-            normal: None,
+            anomaly: *anomaly || normal.is_some(),
+            normal: normal.clone(),
             features: features.clone(),
             ignore: ignore.clone(),
             categorical: categorical.clone(),
@@ -93,7 +97,20 @@ fn request(args: &Fit) -> Result<Request> {
     let mut hints = args.reading.hints();
     hints.names.extend(args.columns.target.clone());
     let options = options(args, earlier.as_ref())?;
-    let request = Request { hints, intake: intake(args), options, fingerprint: None };
+    let Streams { window, hop, .. } = args.streams;
+    if window == Some(Window::Off) && hop.is_some() {
+        return Err(conflict("--hop needs windows; leave it out, or leave out --window off"));
+    }
+    let request = Request {
+        hints,
+        intake: intake(args),
+        options,
+        wish: Wish { window: window.unwrap_or_default(), hop, is_needed: false },
+        max_ram: args.device.max_ram,
+        max_instructions: args.device.max_instructions,
+        core: args.device.core,
+        ..Request::default()
+    };
     match like.zip(earlier) {
         Some((path, earlier)) => request.like(&earlier).with_context(|| path.display().to_string()),
         None => Ok(request),
@@ -121,7 +138,11 @@ pub fn run(args: &Fit) -> Result<()> {
             vec![run]
         }
     };
-    let form = if args.device.like.is_some() { "--bin update.bin" } else { "--rust model.rs" };
+    let form = if args.device.like.is_some() {
+        "--bin update.bin"
+    } else {
+        "--rust model.rs --c-standalone model.h"
+    };
     let next = format!("trainer export {} {form}", text::shell_word(&args.out.to_string_lossy()));
     pipeline::assemble(runs, |file, summary| {
         super::deliver(summary, &args.shown, &args.out, Some(file), Some(&next))

@@ -8,8 +8,11 @@ use regex_lite::Regex;
 use super::args::{Reading, Shown};
 use super::values::{self, Algorithm, Arithmetic, Switch};
 use crate::fit::Penalty;
+use crate::model::Promise;
+use crate::model::cost::Core;
 use crate::read::time::DateOrder;
 use crate::recording::ClassesFrom;
+use crate::windows::{Length, Window};
 
 #[derive(Debug, Args)]
 pub struct Fit {
@@ -23,6 +26,8 @@ pub struct Fit {
     pub shown: Shown,
     #[command(flatten)]
     pub columns: Columns,
+    #[command(flatten)]
+    pub streams: Streams,
     #[command(flatten)]
     pub testing: Testing,
     #[command(flatten)]
@@ -57,6 +62,12 @@ pub struct Columns {
     /// The labels that count as class 1; all others are class 0
     #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
     pub positive: Option<String>,
+    /// Learn what is normal, with no fault recorded
+    #[arg(long, conflicts_with = "positive")]
+    pub anomaly: bool,
+    /// The same, on the rows of this class; the others are tested against
+    #[arg(long, value_name = "CLASS", allow_hyphen_values = true, conflicts_with = "positive")]
+    pub normal: Option<String>,
     /// Use only these columns, even ones that would be left out
     #[arg(long, value_name = "A,B")]
     pub features: Vec<String>,
@@ -66,6 +77,21 @@ pub struct Columns {
     /// Columns whose numbers are really codes
     #[arg(long, value_name = "A,B")]
     pub categorical: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Streams")]
+#[group(requires = "data")]
+pub struct Streams {
+    /// Classify windows of this many samples or seconds [default: auto where files or folders name the classes, and otherwise off]
+    #[arg(long, value_name = "N|2.5s|auto|off", value_parser = values::window)]
+    pub window: Option<Window>,
+    /// From one verdict to the next [default: half a window]
+    #[arg(long, value_name = "N|0.5s", value_parser = values::length)]
+    pub hop: Option<Length>,
+    /// Whether to steady named classes over time [default: off]
+    #[arg(long)]
+    pub smooth: Option<Switch>,
 }
 
 #[derive(Debug, Args)]
@@ -97,6 +123,9 @@ pub struct Fitting {
     /// Whether to learn conditions such as `torque > 61 and speed <= 1380`
     #[arg(long, default_value = "auto")]
     pub rules: Switch,
+    /// Whether to learn ramps such as `max(0, 3 × torque - speed + 1200)`; --rules off turns them off too
+    #[arg(long, default_value = "auto")]
+    pub ramps: Switch,
     /// Probit's ridge; none is plain maximum likelihood, with standard errors and no rules
     #[arg(long, value_name = "auto|none|X", default_value = "auto", value_parser = values::penalty)]
     pub penalty: Penalty,
@@ -115,9 +144,9 @@ pub struct Fitting {
 #[command(next_help_heading = "Threshold")]
 #[group(multiple = false)]
 pub struct Threshold {
-    /// Keep false alarms under this share of rows, with 95% confidence
-    #[arg(long, value_name = "RATE", value_parser = values::share)]
-    pub false_alarm: Option<f64>,
+    /// Keep false alarms under this share of rows, or this many in a time, with 95% confidence
+    #[arg(long, value_name = "0.01|1/day", value_parser = values::budget)]
+    pub false_alarm: Option<Promise>,
     /// Keep recall above this rate, with 95% confidence
     #[arg(long, value_name = "RATE", value_parser = values::share)]
     pub min_recall: Option<f64>,
@@ -132,6 +161,15 @@ pub struct Device {
     /// The most bytes that `export --bin` may write
     #[arg(long, value_name = "N")]
     pub max_bytes: Option<usize>,
+    /// The most bytes of state that a stream may hold
+    #[arg(long, value_name = "N")]
+    pub max_ram: Option<usize>,
+    /// The most instructions that the Rust export may take for the class, as a mean for each row or sample
+    #[arg(long, value_name = "N")]
+    pub max_instructions: Option<usize>,
+    /// The core that they are counted on [default: m0 for fixed point, and otherwise m4f]
+    #[arg(long)]
+    pub core: Option<Core>,
     /// What the device computes in; choose fixed for a core with no float unit [default: float]
     #[arg(long)]
     pub arithmetic: Option<Arithmetic>,

@@ -3,12 +3,13 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::Result;
-use infer_core::InputError;
+use infer_core::After;
 
 use super::args::Job;
-use crate::evaluate::Rows;
+use crate::evaluate::{Moment, Replay, Rows};
 use crate::model::describe::{self, Described};
-use crate::model::{Device, Readings, Saved};
+use crate::model::{Answer, Device, Readings, Saved};
+use crate::schema::Form;
 use crate::{progress, text};
 
 /// `text` as a CSV cell that a spreadsheet will not take for a formula.
@@ -26,6 +27,7 @@ struct Printer<'a> {
     classes: Vec<String>,
     /// With `--explain`.
     terms: Option<Vec<Described<'a>>>,
+    has_alarm: bool,
     header: String,
     /// The line of a row that has no answer.
     empty: String,
@@ -33,21 +35,30 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(saved: &'a Saved, explain: bool) -> Self {
-        let mut columns = vec!["class", "score", "probability"];
-        columns.extend(explain.then_some("reasons"));
+        let target = &saved.schema().target;
+        let mut columns: Vec<String> = ["class", "score", "probability"].map(String::from).into();
+        let named = target.classes.iter().filter(|_| target.form == Form::Named);
+        columns.extend(named.map(|class| cell(&format!("p_{class}"))));
+        columns.extend(explain.then_some("reasons".into()));
+        let has_alarm = matches!(saved.model.after, After::Alarm(_));
+        columns.extend(has_alarm.then_some("alarm".into()));
+        let place = if saved.model.windows.is_some() { "file,row," } else { "" };
         Self {
+            has_alarm,
             device: saved.device(),
-            classes: saved.schema().target.classes.iter().map(|class| cell(class)).collect(),
+            classes: target.classes.iter().map(|class| cell(class)).collect(),
             terms: explain.then(|| describe::terms(saved)),
-            header: columns.join(",") + "\n",
+            header: format!("{place}{}\n", columns.join(",")),
             empty: ",".repeat(columns.len() - 1) + "\n",
         }
     }
 
-    fn line(&self, readings: Readings, out: &mut String) -> Result<(), InputError> {
-        let answer = self.device.predict(readings)?;
+    fn line(&self, answer: &Answer, readings: Readings, out: &mut String) {
         *out += &self.classes[usize::from(answer.class)];
-        for number in [Some(answer.score), answer.probability] {
+        for number in [Some(answer.score), answer.probability]
+            .into_iter()
+            .chain(answer.chances.iter().copied().map(Some))
+        {
             out.push(',');
             number.into_iter().for_each(|number| text::push_exact(out, number));
         }
@@ -62,8 +73,10 @@ impl<'a> Printer<'a> {
                 &cell(&reasons.into_iter().map(spell).collect::<Vec<_>>().join(" | ")),
             ]);
         }
+        if self.has_alarm {
+            *out += if answer.alarm { ",1" } else { ",0" };
+        }
         out.push('\n');
-        Ok(())
     }
 
     /// A line for each of a block's rows, be it sound, faulty or empty.
@@ -73,7 +86,8 @@ impl<'a> Printer<'a> {
         let (mut written, mut refused) = (0, Vec::new());
         self.device.each_row(&rows.frame, &rows.sound(), |row, readings| {
             out.extend(std::iter::repeat_n(&*self.empty, place(row) - written));
-            let result = self.line(readings, &mut out);
+            let result =
+                self.device.predict(readings).map(|answer| self.line(&answer, readings, &mut out));
             written = place(row) + usize::from(result.is_ok());
             refused.extend(result.err().map(|error| (row, error)));
         });
@@ -92,6 +106,27 @@ pub fn run(job: &Job, explain: bool) -> Result<()> {
         progress::finish();
     }
     out.write_all(printer.header.as_bytes())?;
+    if saved.model.is_stream() {
+        let names: Vec<String> = files.sources.iter().map(|source| cell(&source.name)).collect();
+        let spell = |moment: Moment, lines: &mut String| {
+            if saved.model.windows.is_some() {
+                *lines += &format!("{},{},", names[moment.file], moment.row);
+            }
+            match moment.answer {
+                Some((answer, readings)) => printer.line(&answer, readings, lines),
+                None => *lines += &printer.empty,
+            }
+        };
+        let (mut replay, mut lines) = (Replay::new(&saved), String::new());
+        let print = |rows: &mut Rows, ()| {
+            replay.block(rows, &mut |moment| spell(moment, &mut lines));
+            Ok(out.write_all(std::mem::take(&mut lines).as_bytes())?)
+        };
+        let totals = feed.each(|_| (), print)?;
+        replay.end(&mut |moment| spell(moment, &mut lines));
+        out.write_all(lines.as_bytes())?;
+        return super::check_all_scored(totals.unscored);
+    }
     let print = |rows: &mut Rows, lines: String| {
         out.write_all(printer.empty.repeat(rows.earlier_empties).as_bytes())?;
         Ok(out.write_all(lines.as_bytes())?)

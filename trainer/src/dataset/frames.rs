@@ -3,17 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use infer_core::Limit;
 use rayon::prelude::*;
 
-use crate::read::Raw;
 use crate::recording::{Spill, Store, in_order};
 use crate::schema::Binding;
 use crate::table::Frame;
 
 pub struct Frames {
-    binding: Binding,
     place: Place,
     /// Each frame's first row, and last the count of rows.
     starts: Vec<usize>,
@@ -22,27 +20,25 @@ pub struct Frames {
 
 enum Place {
     Held(Vec<Frame>),
-    Spilled(Spill),
-}
-
-fn bind(binding: &Binding, raw: Raw) -> Result<Frame> {
-    let bound = binding.readings(raw);
-    match bound.faults.into_values().next() {
-        Some(fault) => bail!(fault),
-        None => Ok(bound.frame),
-    }
+    Spilled(Spill, Box<Binding>),
 }
 
 impl Frames {
     pub fn new(binding: Binding, store: Store) -> Result<Self> {
         let place = match store.spill {
-            Some(spill) => Place::Spilled(spill),
+            Some(spill) => Place::Spilled(spill, binding.into()),
             None => {
-                let frames = store.held.into_par_iter().map(|raw| bind(&binding, raw));
+                let frames = store.held.into_par_iter().map(|raw| binding.frame(raw));
                 Place::Held(frames.collect::<Result<_>>()?)
             }
         };
-        Ok(Self { binding, place, starts: store.starts, limits: Vec::new() })
+        Ok(Self { place, starts: store.starts, limits: Vec::new() })
+    }
+
+    pub fn held(frames: Vec<Frame>) -> Self {
+        let mut starts = vec![0];
+        frames.iter().for_each(|frame| starts.push(starts[starts.len() - 1] + frame.rows));
+        Self { place: Place::Held(frames), starts, limits: Vec::new() }
     }
 
     pub fn add_limits(&mut self, limits: &[Limit]) {
@@ -52,7 +48,7 @@ impl Frames {
         self.limits.extend(limits);
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.starts.len() - 1
     }
 
@@ -64,8 +60,8 @@ impl Frames {
     pub fn get(&self, index: usize) -> Result<Cow<'_, Frame>> {
         match &self.place {
             Place::Held(frames) => Ok(Cow::Borrowed(&frames[index])),
-            Place::Spilled(spill) => {
-                let mut frame = bind(&self.binding, spill.get(index)?)?;
+            Place::Spilled(spill, binding) => {
+                let mut frame = binding.frame(spill.get(index)?)?;
                 frame.limit(&self.limits);
                 Ok(Cow::Owned(frame))
             }

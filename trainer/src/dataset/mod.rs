@@ -86,16 +86,17 @@ pub struct Dataset {
 }
 
 impl Structure {
-    /// What files, groups and labels say of every `stride`th row of a log.
-    pub fn of(log: &Log, stride: usize, is_stream: bool) -> Result<Self> {
-        let rows = || (0..log.facts.rows).step_by(stride);
+    /// What files, groups and labels say of a log's rows.
+    pub fn of(log: &Log, is_stream: bool) -> Result<Self> {
+        let rows = || 0..log.facts.rows;
         let recordings = log.recordings(is_stream);
         Ok(Self {
-            classes: log.classes(stride)?,
+            classes: log.classes()?,
             class_count: log.schema().target.classes.len(),
             groups: log.groups.as_ref().map(|groups| (groups.by.clone(), groups.spans.at(rows()))),
             recordings: if recordings.ids > 1 { recordings.at(rows()) } else { Vec::new() },
             is_stream,
+            unbroken: if is_stream { recordings.at(rows()) } else { Vec::new() },
             ..Self::default()
         })
     }
@@ -144,8 +145,8 @@ impl Facts {
 
 impl Dataset {
     /// A log's rows as they are. Unless it `validates`, and with no test part, nothing is split.
-    pub fn of_rows(log: Log, intake: &Intake, validates: bool) -> Result<Self> {
-        let (mut facts, mut structure) = (Facts::of(&log)?, Structure::of(&log, 1, false)?);
+    pub fn of_rows(log: Log, intake: &Intake, validates: bool, is_stream: bool) -> Result<Self> {
+        let (mut facts, mut structure) = (Facts::of(&log)?, Structure::of(&log, is_stream)?);
         let chronology = (intake.holdout > 0.0)
             .then(|| chronology::of(&log, intake.dates))
             .transpose()?
@@ -156,7 +157,7 @@ impl Dataset {
             let input = likeness::alike_input(&frames, classes)?;
             anyhow::Ok(input.map(|input| schema.inputs[input].name.clone()))
         };
-        if validates || intake.holdout > 0.0 {
+        if !is_stream && (validates || intake.holdout > 0.0) {
             structure.copies = likeness::copies(&frames, &structure.classes)?;
             facts.repeated_rows = structure.copies.len();
             structure.alike = if chronology.is_none() { alike(&structure.classes)? } else { None };

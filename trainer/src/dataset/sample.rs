@@ -23,6 +23,11 @@ impl Sample {
         self.weights.iter().all(|&weight| weight == 1.0)
     }
 
+    /// 1 for each row of `class`, and −1 for the rest.
+    pub fn against_rest(&self, class: usize) -> Vec<f32> {
+        self.classes.iter().map(|&has| if usize::from(has) == class { 1.0 } else { -1.0 }).collect()
+    }
+
     /// The signs, scaled so that the sample stands for all training rows.
     pub fn weighted_signs(&self) -> Vec<f32> {
         let rows = self.signs.iter().zip(&self.classes);

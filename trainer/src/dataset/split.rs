@@ -103,6 +103,12 @@ impl Structure {
             }
             (Level::Recordings, _) => (draw.whole_units(&units), Holdout::Recordings),
             (_, Some(chronology)) => draw.latest(chronology)?,
+            (Level::Runs, None)
+                if self.is_stream
+                    && let Some(chosen) = draw.last_of_all(None) =>
+            {
+                (chosen, Holdout::Latest("their order".into()))
+            }
             (Level::Runs, None) => {
                 (draw.runs(), Holdout::Runs(self.alike.clone().unwrap_or_default()))
             }
@@ -119,6 +125,10 @@ impl Structure {
         let units = self.units(&draw.classes);
         let chosen = match units.level {
             Level::Groups | Level::Recordings => draw.whole_units(&units),
+            // An alarm must meet each event with what led up to it.
+            Level::Runs if self.is_stream => {
+                draw.last_of_all(None).unwrap_or_else(|| draw.last_of_each(None, |_| true))
+            }
             Level::Runs => draw.last_of_each(None, |_| true),
             Level::Rows => draw.at_random(),
         };
@@ -168,26 +178,28 @@ impl Draw<'_> {
         chosen
     }
 
+    /// The latest rows of all, unless they would lack a class or take all of one.
+    fn last_of_all(&self, order: Option<&[u32]>) -> Option<Vec<bool>> {
+        let (mut chosen, mut taken) = (vec![false; self.classes.len()], vec![0; self.counts.len()]);
+        for row in self.backwards(order).take(self.quota(self.counts.iter().sum())) {
+            chosen[row] = true;
+            taken[usize::from(self.classes[row])] += 1;
+        }
+        // A few rows from the edge of a run do not stand for their class, on either side.
+        let is_shared = |(&taken, &count): (&usize, &usize)| {
+            let scarce = self.quota(count).div_ceil(if self.structure.is_stream { 2 } else { 10 });
+            count < 2 || taken >= scarce && count - taken >= scarce
+        };
+        taken.iter().zip(&self.counts).all(is_shared).then_some(chosen)
+    }
+
     fn latest(&self, Chronology { clock, orders }: &Chronology) -> Result<(Vec<bool>, Holdout)> {
-        let pick = |order: &Option<Vec<u32>>| {
-            let (mut chosen, mut taken) =
-                (vec![false; self.classes.len()], vec![0; self.counts.len()]);
-            for row in self.backwards(order.as_deref()).take(self.quota(self.counts.iter().sum())) {
-                chosen[row] = true;
-                taken[usize::from(self.classes[row])] += 1;
-            }
-            // A few rows from the edge of a run do not stand for their class, on either side.
-            let is_shared = |(&taken, &count): (&usize, &usize)| {
-                let scarce = self.quota(count).div_ceil(10);
-                count < 2 || taken >= scarce && count - taken >= scarce
-            };
-            if taken.iter().zip(&self.counts).all(is_shared) {
-                return (chosen, Holdout::Latest(clock.clone()));
-            }
-            (
+        let pick = |order: &Option<Vec<u32>>| match self.last_of_all(order.as_deref()) {
+            Some(chosen) => (chosen, Holdout::Latest(clock.clone())),
+            None => (
                 self.last_of_each(order.as_deref(), |_| true),
                 Holdout::LatestOfEachClass(clock.clone()),
-            )
+            ),
         };
         let mut picks: Vec<_> = orders.iter().map(pick).collect();
         picks.dedup();

@@ -38,8 +38,10 @@ pub struct Structure {
     pub recordings: Vec<u32>,
     /// The input in which neighbouring rows are alike.
     pub alike: Option<String>,
-    /// Whether the rows are samples for windows, which reach back over the end of a run.
+    /// Whether the model depends on the rows' order, and so reaches back over the end of a run.
     pub is_stream: bool,
+    /// In a stream, an id that changes wherever a row does not follow the one before it in time.
+    pub unbroken: Vec<u32>,
     /// Each row that repeats an earlier one, and that row.
     pub copies: Vec<(u32, u32)>,
 }

@@ -108,7 +108,7 @@ fn split_codes(mut sorted: &[f32]) -> (Vec<f32>, &[f32]) {
 }
 
 /// One input's limits, from a sample of its readings and the extremes of all of them.
-fn limits_of(input: usize, readings: &[f32], range: [f32; 2]) -> Vec<Limit> {
+pub fn limits_of(input: usize, readings: &[f32], range: [f32; 2]) -> Vec<Limit> {
     if !may_be_wild(readings, range) {
         return Vec::new();
     }

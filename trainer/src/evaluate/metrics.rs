@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::ranking::Point;
 use super::tally::Tenth;
+use super::{Events, Flips, Played};
 use crate::schema::Form;
 
 #[derive(Debug, Clone, Serialize)]
@@ -38,6 +39,14 @@ pub struct Metrics {
     pub auc: Share,
     pub log_loss: Option<f64>,
     pub intervals: Intervals,
+    /// With a budget in time.
+    #[serde(flatten)]
+    pub events: Option<Events>,
+    /// With smoothing.
+    #[serde(flatten)]
+    pub flips: Option<Flips>,
+    #[serde(skip)]
+    pub played: Vec<Played>,
     /// Each class's rows.
     #[serde(skip)]
     pub classes: Vec<usize>,
@@ -111,6 +120,9 @@ impl Metrics {
             balanced_accuracy: (present > 1)
                 .then(|| recalls.iter().flatten().sum::<f64>() / present as f64),
             recalls,
+            events: None,
+            flips: None,
+            played: Vec::new(),
             precision: None,
             recall: None,
             false_alarm_rate: None,

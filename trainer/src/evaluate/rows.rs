@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::clusters::Dependence;
 use super::tally::{Scored, Tally};
-use super::{Feed, Metrics, Rows, Totals};
+use super::{Feed, Metrics, Rows, Totals, streams};
 use crate::dataset::{Dataset, Holdout, Role};
 use crate::model::{Device, Saved};
 use crate::table::{Bits, Frame};
@@ -29,11 +29,15 @@ fn dependence(data: &Dataset, role: Role) -> (Dependence, Vec<u32>) {
 }
 
 /// A model's metrics on the rows that have `role`, if there are any.
-pub fn on_rows(data: &Dataset, device: &Device, role: Role) -> Result<Option<Metrics>> {
+pub fn on_rows(data: &Dataset, saved: &Saved, role: Role) -> Result<Option<Metrics>> {
     if !data.roles.contains(&role) {
         return Ok(None);
     }
     let (target, (dependence, ids)) = (&data.schema.target, dependence(data, role));
+    if saved.model.after != infer_core::After::Nothing {
+        return streams::on_rows(data, saved, role, dependence, &ids);
+    }
+    let device = saved.device();
     let score = |frame: &Frame, index: usize| {
         let (classes, ids) = (data.classes(index), ids.get(data.frames.span(index)).unwrap_or(&[]));
         let mut scored = Scored::new(target);
@@ -53,6 +57,9 @@ pub fn on_files(
     models: &[Saved],
     groups: &[u32],
 ) -> Result<(Vec<Option<Metrics>>, Totals)> {
+    if models[0].model.is_stream() {
+        return streams::on_files(feed, models, groups);
+    }
     let target = &models[0].schema().target;
     let devices: Vec<Device> = models.iter().map(Saved::device).collect();
     let dependence = if groups.is_empty() { Dependence::Unknown } else { Dependence::ById };

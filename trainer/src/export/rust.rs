@@ -187,7 +187,7 @@ fn commented<'a>(
 
 fn constants(out: &mut String, saved: &Saved, style: Style) -> Result<()> {
     let (block, scorer, described) =
-        (&saved.model.bits, &saved.model.scorer, describe::terms(saved));
+        (&saved.model.bits, saved.model.scorer().unwrap(), describe::terms(saved));
     let (arithmetic, head, terms): (_, _, Vec<String>) = match &scorer.dense {
         Dense::Float(head, terms) => {
             let head = match *head {

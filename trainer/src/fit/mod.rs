@@ -1,27 +1,35 @@
 //! From a data set to finished models.
 
+mod alarm;
+mod anomaly;
 pub mod binary;
 mod cholesky;
+mod classes;
 mod folds;
 pub mod link;
+mod network;
 mod newton;
 mod options;
 mod promise;
 mod ridge;
 mod rules;
+mod smoothing;
+mod speed;
 mod telling;
 
 use anyhow::{Result, bail};
 pub use binary::{Coefficient, Leak};
-use infer_core::Limit;
 use infer_core::format::Kind;
+use infer_core::{After, Limit};
 pub use options::{Options, Penalty, Stages};
 use promise::{Bound, Shortfall};
 use serde::Serialize;
+pub use speed::Pace;
 
 use crate::dataset::{Dataset, Sample, wild};
-use crate::model::{self, Decoded, Device, Footprint, wire};
-use crate::schema::Form;
+use crate::model::{self, Decoded, Device, Footprint, Promise, wire};
+use crate::schema::{Form, Target};
+use crate::text;
 
 /// What a fit has to tell that the saved model does not.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -89,13 +97,85 @@ impl Context<'_> {
 }
 
 pub fn fit(data: &mut Dataset, options: &Options) -> Result<Fits> {
-    let (barred, sample) = tame(data, options)?;
+    check_flags(&data.schema.target, options)?;
+    let (barred, mut sample) = tame(data, options)?;
+    let mut fit = |options: &Options| fit_in_time(data, options, &barred, sample.take());
+    match options.pace {
+        Some(pace) => pace.hold(options, fit),
+        None => fit(options),
+    }
+}
+
+fn check_flags(target: &Target, options: &Options) -> Result<()> {
+    let classes = text::listed(target.classes.iter().map(|class| text::quoted(class)), 8);
+    match (target.form, options.needs_two_classes(), options.needs_labels()) {
+        (Form::Named, Some(flag), _) => bail!(
+            "{flag} needs a yes/no label, and this one has the named classes {classes}; set one against the rest with --positive"
+        ),
+        (Form::Anomaly, _, Some(flag)) => {
+            bail!("{flag} needs rows of both classes, so it cannot go with --anomaly")
+        }
+        (Form::YesNo | Form::Anomaly, ..) if options.smooth => bail!(
+            "--smooth is for named classes; to steady a yes or a no, give a budget such as --false-alarm 1/day"
+        ),
+
+        _ => Ok(()),
+    }
+}
+
+/// Adds any stage that follows the verdicts.
+fn fit_in_time(
+    data: &mut Dataset,
+    options: &Options,
+    barred: &[Limit],
+    sample: Option<Sample>,
+) -> Result<Fits> {
+    let tuned = |fits: &Fits, tune: &dyn Fn(Device) -> Result<After>| -> Result<Vec<After>> {
+        fits.models
+            .iter()
+            .map(|finished| tune(Device::load(&wire::emit(&finished.model)?)?))
+            .collect()
+    };
+    if let Some(Promise::AlarmsAnHour(an_hour)) = options.promise {
+        let budget = alarm::Budget::new(an_hour, data)?;
+        budget.set_aside(data, options.seed)?;
+        let mut fits = fit_once(data, options, barred, None)?;
+        let alarms = tuned(&fits, &|device| budget.tune(data, device))?;
+        fits.models
+            .iter_mut()
+            .zip(alarms)
+            .for_each(|(finished, alarm)| finished.model.after = alarm);
+        return Ok(fits);
+    } else if !options.smooth {
+        return fit_on_rows(data, options, barred, sample);
+    }
+    // Smoothing promises nothing, so the rows that tuned it can then be fitted on.
+    let roles = data.roles.clone();
+    data.calibrate_on(smoothing::SHARE, options.seed);
+    let trial = fit_once(data, options, barred, None)?;
+    let stages = tuned(&trial, &|device| smoothing::tune(data, device))?;
+    data.set_roles(roles);
+    let mut fits = fit_once(data, options, barred, sample)?;
+    for finished in &mut fits.models {
+        let twin = trial.models.iter().position(|other| other.model.kind == finished.model.kind);
+        finished.model.after = stages[twin.unwrap_or(0)];
+    }
+    Ok(fits)
+}
+
+/// Keeps any promise on a share of the rows.
+fn fit_on_rows(
+    data: &mut Dataset,
+    options: &Options,
+    barred: &[Limit],
+    sample: Option<Sample>,
+) -> Result<Fits> {
     let Some(bound) = options.promise.and_then(Bound::of) else {
-        return fit_once(data, options, &barred, sample);
+        return fit_once(data, options, barred, sample);
     };
     let mut attempt = |clumping: f64| -> Result<Result<Fits, Shortfall>> {
         data.calibrate_on(bound.share(data, clumping)?, options.seed);
-        keep_promise(fit_once(data, options, &barred, None)?, bound, data)
+        keep_promise(fit_once(data, options, barred, None)?, bound, data)
     };
     // How alike the rows are shows only in a model's scores, so a second try may take more rows.
     match attempt(1.0)? {
@@ -107,7 +187,8 @@ pub fn fit(data: &mut Dataset, options: &Options) -> Result<Fits> {
 /// Sets the data's limits, and returns those that the model may not have. The sample comes back
 /// too, if it still holds.
 fn tame(data: &mut Dataset, options: &Options) -> Result<(Vec<Limit>, Option<Sample>)> {
-    if data.structure.is_stream {
+    // Windows have tamed their samples already.
+    if data.facts.hop.is_some() {
         return Ok((Vec::new(), None));
     }
     let mut declared = wild::declared(&data.schema, &options.missing_codes);
@@ -142,7 +223,12 @@ fn fit_once(
     sample: Option<Sample>,
 ) -> Result<Fits> {
     let sample = sample.map_or_else(|| options.sample(data), Ok)?;
-    binary::fit(&Context { data, options, sample, barred })
+    let context = Context { data, options, sample, barred };
+    match data.schema.target.form {
+        Form::Named => classes::fit(&context),
+        Form::YesNo => binary::fit(&context),
+        Form::Anomaly => anomaly::fit(&context),
+    }
 }
 
 /// Sets each model's threshold. One that cannot keep the promise is dropped, unless it is the primary.

@@ -42,6 +42,8 @@ pub struct Options {
     pub promise: Option<Promise>,
     /// The probability at which the class turns, where it is not a half.
     pub threshold: Option<f64>,
+    pub smooth: bool,
+    pub pace: Option<super::Pace>,
     pub fixed: bool,
     pub learnable: bool,
     pub seed: u64,
@@ -55,6 +57,34 @@ impl Options {
     /// Whether anything is chosen by cross-validation.
     pub fn tunes(&self) -> bool {
         !self.classic && (self.wants(Kind::Winnow) || self.penalty != Penalty::None)
+    }
+
+    /// A flag that was given, and that named classes cannot have.
+    pub fn needs_two_classes(&self) -> Option<&'static str> {
+        let flags = [
+            (self.learnable, "--learnable"),
+            (matches!(self.promise, Some(Promise::Recall(_))), "--min-recall"),
+            (self.promise.is_some(), "--false-alarm"),
+            (self.threshold.is_some(), "--threshold"),
+            (self.penalty == Penalty::None, "--penalty none"),
+            (self.classic, "--classic"),
+        ];
+        flags.into_iter().find(|flag| flag.0).map(|flag| flag.1)
+    }
+
+    /// The same for an anomaly model.
+    pub fn needs_labels(&self) -> Option<&'static str> {
+        let flags = [
+            (matches!(self.promise, Some(Promise::Recall(_))), "--min-recall"),
+            (self.kind.is_some(), "--model"),
+        ];
+        let others = Self { promise: None, ..self.clone() }.needs_two_classes();
+        flags.into_iter().find(|flag| flag.0).map(|flag| flag.1).or(others)
+    }
+
+    /// Whether a stage after the model depends on the order of the rows.
+    pub fn is_timed(&self) -> bool {
+        self.smooth || matches!(self.promise, Some(Promise::AlarmsAnHour(_)))
     }
 
     pub(super) fn encoding(&self) -> Encoding {

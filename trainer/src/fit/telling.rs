@@ -41,3 +41,17 @@ pub fn surely(design: &Design, terms: &[Term], signs: &[f32], most: usize) -> Ve
     let count = (1..=most.min(ranked.len())).rfind(|&rank| ranked[rank - 1].1 > by_chance(rank));
     first(&ranked, count.unwrap_or(0).max(LEAST))
 }
+
+/// The `most` inputs that rank highest for any of several `sets` of signs.
+pub fn for_any(
+    design: &Design,
+    terms: &[Term],
+    sets: impl Iterator<Item = Vec<f32>>,
+    most: usize,
+) -> Vec<usize> {
+    let rankings: Vec<_> = sets.map(|signs| ranked(design, terms, &signs)).collect();
+    let in_turn =
+        (0..rankings[0].len()).flat_map(|rank| rankings.iter().map(move |ranking| ranking[rank]));
+    let mut seen = foldhash::HashSet::default();
+    first(&in_turn.filter(|entry| seen.insert(entry.0)).take(most).collect::<Vec<_>>(), most)
+}

@@ -2,7 +2,7 @@
 
 use infer_core::learn::{Anchor, pull};
 
-use super::{Decoded, Device, LearningState};
+use super::{Body, Decoded, Device, LearningState};
 use crate::on_row;
 use crate::table::{Bits, Frame};
 
@@ -10,10 +10,11 @@ const WHOLE_SHARE: f64 = 128.0;
 
 /// Sets a learnable model's anchors from its training rows. Each sign is a row's class times its weight.
 pub fn set_anchors(model: &mut Decoded, device: &Device, frame: &Frame, signs: &[f32]) {
-    let (slopes, bits) = (model.scorer.slopes(), model.bits.count());
-    let Some(learning) = &mut model.scorer.learning else { return };
+    let Body::YesNo(scorer) = &mut model.body else { return };
+    let (slopes, bits) = (scorer.slopes(), model.bits.count());
+    let Some(learning) = &mut scorer.learning else { return };
     let is_probit = matches!(learning.state, LearningState::Probit { .. });
-    let term_inputs = &model.scorer.term_inputs;
+    let term_inputs = &scorer.term_inputs;
     // Each class's sums for the dense terms, the bits and the bias.
     let mut sums = [(); 2].map(|()| vec![0.0; slopes.len() + bits + 1]);
     device.each_row(frame, &Bits::all(frame.rows), |at, readings| {

@@ -1,9 +1,11 @@
 //! A model as plain values: the one form that the host describes, costs and exports.
 
+use infer_core::anomaly::{Axis, PLACE_BITS};
 use infer_core::format::Kind;
 use infer_core::learn::{Anchor, Belief, Pace, Run};
-use infer_core::{Fixed, FixedTerm, FloatHead, IntegerHead, Limit, Rule, Term, Test};
+use infer_core::{After, Fixed, FixedTerm, FloatHead, IntegerHead, Limit, Rule, Term, Test};
 
+use super::{Fan, Network, Windowing};
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -13,7 +15,31 @@ pub struct Decoded {
     pub fingerprint: u32,
     pub limits: Vec<Limit>,
     pub bits: BitBlock,
-    pub scorer: YesNo,
+    /// A probit's ramps, or the sums of named classes.
+    pub network: Option<Network>,
+    pub body: Body,
+    /// The stage whose features are the inputs of all the above, and the one that follows them.
+    pub windows: Option<Windowing>,
+    pub after: After,
+}
+
+/// What gives the verdict.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Body {
+    YesNo(YesNo),
+    /// With each rule's edges.
+    Classes(Vec<Fan>),
+    Centres(Centres),
+}
+
+/// What an anomaly model takes for normal.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Centres {
+    pub threshold: i32,
+    pub count: usize,
+    pub axes: Vec<Axis>,
+    /// Input after input, each centre's place.
+    pub places: Vec<i8>,
 }
 
 /// A model's readings, and the bits made from them: binary inputs, and then rules.
@@ -67,10 +93,57 @@ pub enum LearningState {
 }
 
 impl Decoded {
+    /// What the summary calls its algorithm.
+    pub fn kind_name(&self) -> &'static str {
+        if matches!(self.body, Body::Centres(_)) { "anomaly" } else { super::kind_name(self.kind) }
+    }
+
+    /// Whether it has state, and so depends on the order of its rows.
+    pub fn is_stream(&self) -> bool {
+        self.windows.is_some() || self.after != After::Nothing
+    }
+
+    /// The words of that state.
+    pub fn words(&self) -> usize {
+        self.windows.as_ref().map_or(0, |windowing| windowing.stage().words()) + self.after.words()
+    }
+
+    /// The readings in a row or a sample.
+    pub fn readings(&self) -> usize {
+        self.windows.as_ref().map_or(self.bits.inputs, |windowing| windowing.frame.channels.into())
+    }
+
+    /// The bias, where there is one, and the threshold, on the scale of the score.
+    pub fn bias_and_threshold(&self) -> [f64; 2] {
+        match &self.body {
+            Body::YesNo(scorer) => scorer.bias_and_threshold(),
+            Body::Classes(_) => [0.0; 2],
+            Body::Centres(centres) => {
+                [0.0, f64::from(centres.threshold) / f64::from(1 << PLACE_BITS)]
+            }
+        }
+    }
+
+    pub fn scorer(&self) -> Option<&YesNo> {
+        if let Body::YesNo(scorer) = &self.body { Some(scorer) } else { None }
+    }
+
+    pub fn learning(&self) -> Option<&Learning> {
+        self.scorer()?.learning.as_ref()
+    }
+
+    pub fn classes(&self) -> usize {
+        self.network.as_ref().map_or(0, |network| network.outputs).max(2)
+    }
+
     /// Makes the class positive above `score`, as the device shows it.
     pub fn set_threshold(&mut self, score: f32) {
-        let shift = self.scorer.score_shift();
-        match &mut self.scorer.dense {
+        if let Body::Centres(centres) = &mut self.body {
+            centres.threshold = integer_threshold(score, PLACE_BITS as u8);
+        }
+        let Body::YesNo(scorer) = &mut self.body else { return };
+        let shift = scorer.score_shift();
+        match &mut scorer.dense {
             Dense::Float(FloatHead::Probit { threshold, .. }, _) => *threshold = score,
             Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _) => {
                 head.threshold = integer_threshold(score, shift)

@@ -1,14 +1,21 @@
 //! `infer-core` on the host: every prediction that the trainer shows goes through here.
 
+use infer_core::format::{Sections, tag};
 use infer_core::storage::Encoded;
-use infer_core::{Features, FixedModel, InputError, LoadError, Model, Outcome, Reason};
+use infer_core::{
+    Alarmed, AnomalyModel, AnomalyVerdict, ClassModel, ClassVerdict, Features, FixedModel,
+    FixedVerdict, InputError, Level, LoadError, Model, Reason, Stages, Verdict,
+};
 
+use crate::schema::MAX_CLASSES;
 use crate::table::{Bits, Cells, Column, Frame};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Device<'a> {
     Float(Model<'a>),
     Fixed(FixedModel<'a>),
+    Classes(ClassModel<'a, MAX_CLASSES>),
+    Anomaly(AnomalyModel<'a>),
 }
 
 /// One row, in whichever form is cheapest to make.
@@ -25,12 +32,77 @@ pub struct Answer {
     pub score: f32,
     /// Of the positive class, or of the best of named classes.
     pub probability: Option<f32>,
+    /// Of each named class.
+    pub chances: Vec<f32>,
+    /// What an alarm follows, and whether one starts here.
+    pub level: i32,
+    pub alarm: bool,
+}
+
+impl From<ClassVerdict<MAX_CLASSES>> for Answer {
+    fn from(verdict: ClassVerdict<MAX_CLASSES>) -> Self {
+        let (class, chances) = (verdict.index(), Vec::from_iter(verdict.probabilities()));
+        Self {
+            class: class as u8,
+            score: verdict.score(),
+            probability: Some(chances[class]),
+            chances,
+            level: 0,
+            alarm: false,
+        }
+    }
+}
+
+impl From<Verdict> for Answer {
+    #[inline]
+    fn from(verdict: Verdict) -> Self {
+        Self::yes_no(verdict)
+    }
+}
+
+impl From<FixedVerdict> for Answer {
+    #[inline]
+    fn from(verdict: FixedVerdict) -> Self {
+        Self::yes_no(verdict)
+    }
+}
+
+impl From<AnomalyVerdict> for Answer {
+    #[inline]
+    fn from(verdict: AnomalyVerdict) -> Self {
+        Self { probability: None, ..Self::yes_no(verdict) }
+    }
+}
+
+impl<V: Copy + Into<Self>> From<Alarmed<V>> for Answer {
+    #[inline]
+    fn from(verdict: Alarmed<V>) -> Self {
+        Self { alarm: verdict.alarm(), ..(*verdict).into() }
+    }
 }
 
 impl Answer {
     #[inline]
+    fn yes_no(verdict: impl Level) -> Self {
+        let (positive, score, probability) = verdict.parts();
+        Self {
+            class: positive.into(),
+            score,
+            probability: Some(probability),
+            chances: Vec::new(),
+            level: verdict.level(),
+            alarm: false,
+        }
+    }
+
+    #[inline]
     pub fn chance_of(&self, class: u8) -> f32 {
-        self.probability.map_or(1.0, |positive| if class == 1 { positive } else { 1.0 - positive })
+        let of_side = |positive: f32| if class == 1 { positive } else { 1.0 - positive };
+        self.chances
+            .get(usize::from(class))
+            .copied()
+            .or(self.probability.map(of_side))
+            .unwrap_or(1.0)
     }
 }
 
@@ -42,6 +114,8 @@ macro_rules! on_model {
         match $device {
             $crate::model::Device::Float($model) => $body,
             $crate::model::Device::Fixed($model) => $body,
+            $crate::model::Device::Classes($model) => $body,
+            $crate::model::Device::Anomaly($model) => $body,
         }
     };
 }
@@ -66,10 +140,18 @@ macro_rules! on_row {
 }
 
 impl<'a> Device<'a> {
+    /// The classifier alone, without any windows before it or stage after it.
     pub fn load(file: &'a [u8]) -> Result<Self, LoadError> {
-        match Model::load(file) {
-            Err(LoadError::WrongArithmetic) => FixedModel::load(file).map(Self::Fixed),
-            other => other.map(Self::Float),
+        let sections = Sections::find(file, None)?;
+        match sections.head.fixed {
+            _ if sections.has(tag::CLASSES) => {
+                sections.load_beside(Stages::TAGS).map(Self::Classes)
+            }
+            _ if sections.has(tag::CENTRES) => {
+                sections.load_beside(Stages::TAGS).map(Self::Anomaly)
+            }
+            true => sections.load_beside(Stages::TAGS).map(Self::Fixed),
+            false => sections.load_beside(Stages::TAGS).map(Self::Float),
         }
     }
 
@@ -83,9 +165,7 @@ impl<'a> Device<'a> {
 
     #[inline]
     pub fn predict(&self, readings: Readings) -> Result<Answer, InputError> {
-        let (positive, score, probability) =
-            on_model!(self, model => on_row!(readings, row => model.predict_row(row)?.parts()));
-        Ok(Answer { class: positive.into(), score, probability: Some(probability) })
+        Ok(on_model!(self, model => on_row!(readings, row => model.predict_row(row)?.into())))
     }
 
     pub fn reasons<const K: usize>(&self, readings: Readings) -> Result<Vec<Reason>, InputError> {
@@ -120,10 +200,21 @@ impl<'a> Device<'a> {
     }
 
     /// Calls `visit` with each chosen row of `frame`.
-    pub fn each_row(&self, frame: &Frame, chosen: &Bits, mut visit: impl FnMut(usize, Readings)) {
-        let (features, inputs) = (self.features(), frame.inputs);
+    pub fn each_row(&self, frame: &Frame, chosen: &Bits, visit: impl FnMut(usize, Readings)) {
+        self.each_row_as(false, frame, chosen, visit);
+    }
+
+    /// The same, where `floats` rules the other forms out.
+    pub fn each_row_as(
+        &self,
+        floats: bool,
+        frame: &Frame,
+        chosen: &Bits,
+        mut visit: impl FnMut(usize, Readings),
+    ) {
+        let (is_binary, inputs) = (!floats && self.features().binary, frame.inputs);
         match &frame.cells {
-            Cells::Sparse(rows, _) if features.binary => {
+            Cells::Sparse(rows, _) if is_binary => {
                 let mut set = Vec::new();
                 for row in chosen.rows() {
                     set.clear();
@@ -141,7 +232,7 @@ impl<'a> Device<'a> {
             }
             Cells::Columns(columns) => {
                 match columns.iter().map(Column::bits).collect::<Option<Vec<&Bits>>>() {
-                    Some(bits) if features.binary => {
+                    Some(bits) if is_binary => {
                         let (words, width) =
                             (crate::table::packed_rows(&bits, frame.rows), inputs.div_ceil(32));
                         chosen.rows().for_each(|row| {

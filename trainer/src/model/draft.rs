@@ -2,7 +2,8 @@
 
 use infer_core::format::Kind;
 
-use crate::design::Term;
+use super::NetworkDraft;
+use crate::design::{Condition, Term};
 
 #[derive(Debug, Clone)]
 pub struct Draft {
@@ -18,6 +19,24 @@ pub struct Draft {
     /// Each input's least and greatest training reading, where fixed point needs them.
     pub ranges: Vec<[f32; 2]>,
     pub precision: Precision,
+    pub ramps: Option<NetworkDraft>,
+}
+
+/// A fitted model of named classes. A score that is higher by 1 doubles its class's odds.
+#[derive(Debug, Clone)]
+pub struct ClassDraft {
+    pub kind: Kind,
+    pub network: NetworkDraft,
+    /// Each rule's conditions, and its weight for each class.
+    pub rules: Vec<(Vec<Condition>, Vec<f64>)>,
+}
+
+impl ClassDraft {
+    /// Multiplies every score by `factor`.
+    pub fn scale(&mut self, factor: f64) {
+        self.network.scale(factor);
+        self.rules.iter_mut().flat_map(|rule| &mut rule.1).for_each(|weight| *weight *= factor);
+    }
 }
 
 /// How finely the weights of bits are stored.
@@ -62,12 +81,14 @@ impl Draft {
             stats: Stats::default(),
             ranges: Vec::new(),
             precision,
+            ramps: None,
         }
     }
 
     /// Multiplies every score by `factor`.
     pub fn scale(&mut self, factor: f64) {
         self.weights.iter_mut().chain([&mut self.bias]).for_each(|weight| *weight *= factor);
+        self.ramps.iter_mut().for_each(|ramps| ramps.scale(factor));
     }
 
     /// In the order of the inputs.
@@ -88,8 +109,13 @@ impl Draft {
         slopes
     }
 
-    /// Each slope's standard deviation, in the order of the inputs.
+    /// The standard deviation of each slope, in the order of the inputs, and of the ramps' sources.
     pub fn spreads(&self) -> Vec<f32> {
-        self.slopes().iter().map(|slope| slope.scale.recip() as f32).collect()
+        let of_ramps = self
+            .ramps
+            .iter()
+            .filter_map(|ramps| ramps.round(&[]))
+            .flat_map(|rounded| rounded.spreads);
+        self.slopes().iter().map(|slope| slope.scale.recip() as f32).chain(of_ramps).collect()
     }
 }

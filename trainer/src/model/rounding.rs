@@ -3,12 +3,15 @@
 use anyhow::{Context, Result, ensure};
 use foldhash::HashSet;
 use infer_core::format::{Head, Kind};
-use infer_core::{Fixed, FloatHead, IntegerHead, Limit, Link, Test};
+use infer_core::{After, Fixed, FloatHead, IntegerHead, Limit, Link, Test};
 
 use super::draft::Slope;
 use super::learnable::{self, Ladder};
-use super::{BitBlock, Decoded, Dense, Draft, Precision, YesNo, fixed_term, tree, wire};
-use crate::design::Term;
+use super::{
+    BitBlock, Body, Centres, ClassDraft, Decoded, Dense, Draft, Network, Precision, YesNo,
+    fixed_term, tree, wire,
+};
+use crate::design::{Condition, Term};
 use crate::schema::Schema;
 use crate::text;
 
@@ -19,6 +22,7 @@ pub struct Encoding {
     pub learnable: bool,
 }
 
+const TOO_LARGE: &str = "the weights are too large to store";
 const Z_UNITS: f64 = (1 << Fixed::SHIFT) as f64;
 /// Learning may take a probit's weight this far, however small all are now.
 const LEARNING_ROOM: f64 = 16.0;
@@ -35,9 +39,18 @@ struct Rounded {
 /// The size of a model with no terms, and with every limit that any term could need but a cap.
 pub fn smallest(kind: Kind, schema: &Schema, encoding: Encoding) -> Result<usize> {
     let empty = Draft { kind, ..Draft::probit(Vec::new(), &[0.0], Precision::Compact) };
-    let model = round(&empty, schema, encoding)?;
     let codes = schema.limits.iter().filter(|limit| limit.test() == Test::Is);
-    Ok(wire::emit(&Decoded { limits: codes.copied().collect(), ..model })?.len())
+    Ok(wire::emit(&Decoded {
+        limits: codes.copied().collect(),
+        ..round(&empty, schema, encoding)?
+    })?
+    .len())
+}
+
+/// The same for named classes, less their own two sections.
+pub fn smallest_of_classes(schema: &Schema) -> Result<usize> {
+    // A fixed-point probit has no section that they lack.
+    smallest(Kind::Probit, schema, Encoding { fixed: true, learnable: false })
 }
 
 pub fn round(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Decoded> {
@@ -69,13 +82,20 @@ pub fn round(draft: &Draft, schema: &Schema, encoding: Encoding) -> Result<Decod
     };
     let term_inputs = slopes.iter().map(|slope| slope.input as u16).collect();
     let Rounded { weights, shift, wide, .. } = rounded;
+    let ramps = draft.ramps.as_ref().map(|ramps| ramps.round(&[]).context(TOO_LARGE));
+    let network = ramps.transpose()?.map(|rounded| rounded.network);
+    let sized =
+        slopes.iter().map(|slope| slope.input).chain(network.iter().flat_map(Network::used_inputs));
     let mut model = Decoded {
         kind: draft.kind,
         fixed: encoding.fixed,
         fingerprint: 0,
-        limits: needed_limits(schema, slopes.iter().map(|slope| slope.input), &bits),
+        limits: needed_limits(schema, sized, &bits),
         bits,
-        scorer: YesNo { dense, term_inputs, weights, wide, shift, learning },
+        network,
+        body: Body::YesNo(YesNo { dense, term_inputs, weights, wide, shift, learning }),
+        windows: None,
+        after: After::Nothing,
     };
     model.set_threshold(draft.threshold);
     Ok(model)
@@ -115,19 +135,70 @@ fn bit_block(draft: &Draft, schema: &Schema) -> Result<(BitBlock, Vec<f64>)> {
         bits.iter().for_each(|&bit| all[bit.0] = bit);
         bits = all;
     }
-    let rules = tree::layout(rules).context(
-        "too many rules hang on one condition; group the levels of the largest category",
-    )?;
+    let (mut block, ends) = rule_block(rules.iter().map(|rule| rule.0), schema)?;
+    block.bit_inputs = bits.iter().map(|bit| bit.0 as u16).collect();
+    let of_rules = ends.iter().map(|own| own.iter().fold(0.0, |sum, &rule| sum + rules[rule].1));
+    Ok((block, bits.iter().map(|bit| bit.1).chain(of_rules).collect()))
+}
+
+/// A block with these rules and no bits, and for each of its conditions the rules that end there.
+fn rule_block<'a>(
+    rules: impl Iterator<Item = &'a [Condition]>,
+    schema: &Schema,
+) -> Result<(BitBlock, Vec<Vec<usize>>)> {
+    let too_many = "too many rules hang on one condition; group the levels of the largest category";
+    let (rules, ends) = tree::layout(rules).context(too_many)?.into_iter().unzip();
+    let inputs = schema.inputs.len();
     let optional = (0..inputs).filter(|&input| schema.inputs[input].optional);
     let block = BitBlock {
         inputs,
         binary: schema.is_binary(),
         optional: optional.map(|input| input as u16).collect(),
-        bit_inputs: bits.iter().map(|bit| bit.0 as u16).collect(),
-        rules: rules.iter().map(|rule| rule.0).collect(),
+        bit_inputs: Vec::new(),
+        rules,
     };
-    let weights = bits.iter().map(|bit| bit.1).chain(rules.iter().map(|rule| rule.1));
-    Ok((block, weights.collect()))
+    Ok((block, ends))
+}
+
+/// The model, and its sources' spreads.
+pub fn round_classes(
+    draft: &ClassDraft,
+    schema: &Schema,
+    fixed: bool,
+) -> Result<(Decoded, Vec<f32>)> {
+    let (bits, ends) = rule_block(draft.rules.iter().map(|rule| &rule.0[..]), schema)?;
+    let weights = |own: &Vec<usize>| {
+        let of_class = |class: usize| own.iter().map(|&rule| draft.rules[rule].1[class]).sum();
+        (0..draft.network.outputs).map(of_class).collect()
+    };
+    let rounded =
+        draft.network.round(&ends.iter().map(weights).collect::<Vec<_>>()).context(TOO_LARGE)?;
+    let model = Decoded {
+        kind: draft.kind,
+        fixed,
+        fingerprint: 0,
+        limits: needed_limits(schema, rounded.network.used_inputs(), &bits),
+        bits,
+        network: Some(rounded.network),
+        body: Body::Classes(rounded.rule_fans),
+        windows: None,
+        after: After::Nothing,
+    };
+    Ok((model, rounded.spreads))
+}
+
+pub fn of_centres(centres: Centres, schema: &Schema, fixed: bool) -> Result<Decoded> {
+    Ok(Decoded {
+        kind: Kind::Probit,
+        fixed,
+        fingerprint: 0,
+        limits: schema.limits.clone(),
+        bits: rule_block(std::iter::empty(), schema)?.0,
+        network: None,
+        body: Body::Centres(centres),
+        windows: None,
+        after: After::Nothing,
+    })
 }
 
 fn out_of_range(slope: &Slope, schema: &Schema) -> String {
@@ -190,7 +261,7 @@ fn round_weights(weights: &[f64], draft: &Draft, wide: bool) -> Result<Rounded> 
         let each_fits = wide || largest * units <= i16::MAX.into();
         each_fits && reach * units + (weights.len() as f64) < f64::from(i32::MAX - 1)
     };
-    let shift = (0..=finest).rev().find(fits).context("the weights are too large to store")?;
+    let shift = (0..=finest).rev().find(fits).context(TOO_LARGE)?;
     // In classic Winnow the lightest weight still breaks a tie, so it must not vanish.
     let least = if wide && is_winnow { 1 } else { i32::MIN };
     let units = |weight: f64| (weight * f64::from(1u32 << shift)).round() as i32;

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use infer_core::LoadError;
 use infer_core::format::Kind;
 
-use super::{BitBlock, Decoded, Device, Notes, kind_name, wire};
-use crate::schema::{Input, InputKind, Schema, Target};
+use super::{Body, Decoded, Device, Notes, describe, kind_name, wire};
+use crate::schema::{Form, Input, InputKind, Schema, Target};
 
 /// Far above the largest model that can be fitted.
 const MAX_BYTES: u64 = 256 << 20;
@@ -23,6 +23,8 @@ pub struct Saved {
     /// Whether the file had names; if not, `notes` has made-up ones.
     pub named: bool,
     pub primary: bool,
+    /// Where the model has windows, the schema of their features.
+    features: Option<Schema>,
 }
 
 impl Saved {
@@ -53,13 +55,20 @@ impl Saved {
         let (bare, notes) = wire::without_notes(file)?;
         let model = wire::parse(&bare)?;
         let named = notes.is_some();
-        let notes = notes.unwrap_or_else(|| anonymous(&model.bits));
-        let schema = &notes.schema;
+        let notes = notes.unwrap_or_else(|| anonymous(&model));
+        ensure!(notes.schema.inputs.len() == model.readings(), LoadError::Malformed);
+        let features = model
+            .windows
+            .as_ref()
+            .map(|windows| describe::feature_schema(windows, &notes.schema, notes.rate));
+        let schema = features.as_ref().unwrap_or(&notes.schema);
         ensure!(
-            schema.inputs.len() == model.bits.inputs && schema.is_binary() == model.bits.binary,
+            (features.is_some() || schema.is_binary() == model.bits.binary)
+                && (schema.target.form, schema.target.classes.len())
+                    == (form(&model), model.classes()),
             LoadError::Malformed
         );
-        Ok(Self { bare, model, notes, named, primary })
+        Ok(Self { bare, model, notes, named, primary, features })
     }
 
     pub fn device(&self) -> Device<'_> {
@@ -70,24 +79,42 @@ impl Saved {
         &self.notes.schema
     }
 
+    /// That of the rows which the classifier itself takes.
+    pub fn scored(&self) -> &Schema {
+        self.features.as_ref().unwrap_or(self.schema())
+    }
+
     /// For a model that depends on the order of its rows, their rate if it is known.
     pub fn timing(&self) -> Option<Option<f64>> {
-        None
+        self.model.is_stream().then_some(self.notes.rate)
     }
 
     /// For a learnable model, how many rows have changed it.
     pub fn rows_learned(&self) -> Option<u32> {
-        self.model.scorer.learning.as_ref().map(|learning| learning.rows)
+        self.model.learning().map(|learning| learning.rows)
     }
 }
 
-fn anonymous(bits: &BitBlock) -> Notes {
-    let kind = if bits.binary { InputKind::Bit } else { InputKind::Number };
+fn form(model: &Decoded) -> Form {
+    match model.body {
+        Body::YesNo(_) => Form::YesNo,
+        Body::Classes(_) => Form::Named,
+        Body::Centres(_) => Form::Anomaly,
+    }
+}
+
+fn anonymous(model: &Decoded) -> Notes {
+    let bits = &model.bits;
+    let kind =
+        if bits.binary && model.windows.is_none() { InputKind::Bit } else { InputKind::Number };
+    let optional = model.windows.as_ref().map_or(&bits.optional, |windows| &windows.optional);
     let input = |at: usize| Input {
         name: format!("c{}", at + 1),
         kind: kind.clone(),
-        optional: bits.optional.binary_search(&(at as u16)).is_ok(),
+        optional: optional.binary_search(&(at as u16)).is_ok(),
     };
-    let target = Target { position: bits.inputs, ..Target::yes_no("label", "0", "1") };
-    Notes::new(Schema::new(target, (0..bits.inputs).map(input).collect()))
+    let classes = (0..model.classes()).map(|class| class.to_string()).collect();
+    let target =
+        Target { position: model.readings(), ..Target::new("label", form(model), classes) };
+    Notes::new(Schema::new(target, (0..model.readings()).map(input).collect()))
 }

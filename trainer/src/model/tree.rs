@@ -10,27 +10,28 @@ pub const MOST_LEVELS_IN_A_ROW: usize = 16;
 
 struct Node {
     condition: Condition,
-    weight: f64,
+    /// The rules that end here.
+    own: Vec<usize>,
     children: Vec<Node>,
 }
 
-/// The rules in depth-first order, each with its weight. A shared prefix has a weight of 0
-/// unless it is a rule itself. The count nested under one must fit [`Rule::MAX_NESTED`].
-pub fn layout(rules: Vec<(&[Condition], f64)>) -> Option<Vec<(Rule, f64)>> {
+/// The conditions in depth-first order, each with the indices of the `rules` that end there. The
+/// count nested under one must fit [`Rule::MAX_NESTED`].
+pub fn layout<'a>(rules: impl Iterator<Item = &'a [Condition]>) -> Option<Vec<(Rule, Vec<usize>)>> {
     let mut flat = Vec::new();
-    flatten(grow(rules), &mut flat)?;
+    flatten(grow(rules.zip(0..).collect()), &mut flat)?;
     Some(flat)
 }
 
-fn grow(rules: Vec<(&[Condition], f64)>) -> Vec<Node> {
-    let mut groups: HashMap<Condition, (f64, Vec<_>)> = HashMap::default();
-    for (conditions, weight) in rules {
+fn grow(rules: Vec<(&[Condition], usize)>) -> Vec<Node> {
+    let mut groups: HashMap<Condition, (Vec<usize>, Vec<_>)> = HashMap::default();
+    for (conditions, index) in rules {
         let (own, longer) = groups.entry(conditions[0]).or_default();
-        if conditions.len() == 1 { *own += weight } else { longer.push((&conditions[1..], weight)) }
+        if conditions.len() == 1 { own.push(index) } else { longer.push((&conditions[1..], index)) }
     }
     let mut nodes: Vec<Node> = groups
         .into_iter()
-        .map(|(condition, (weight, longer))| Node { condition, weight, children: grow(longer) })
+        .map(|(condition, (own, longer))| Node { condition, own, children: grow(longer) })
         .collect();
     // Loosest first, within each input and test.
     let looseness = |node: &Node| {
@@ -63,7 +64,7 @@ fn arrange(mut run: Vec<Node>, test: Test) -> Vec<Node> {
             let between = Condition { cut: upper[0].condition.cut - 0.5, ..upper[0].condition };
             let guard = |test, half| Node {
                 condition: Condition { test, ..between },
-                weight: 0.0,
+                own: Vec::new(),
                 children: arrange(half, Test::Is),
             };
             vec![guard(Test::AtMost, run), guard(Test::Above, upper)]
@@ -72,13 +73,13 @@ fn arrange(mut run: Vec<Node>, test: Test) -> Vec<Node> {
     }
 }
 
-fn flatten(nodes: Vec<Node>, flat: &mut Vec<(Rule, f64)>) -> Option<()> {
-    for Node { condition: Condition { input, test, cut }, weight, children } in nodes {
+fn flatten(nodes: Vec<Node>, flat: &mut Vec<(Rule, Vec<usize>)>) -> Option<()> {
+    for Node { condition: Condition { input, test, cut }, own, children } in nodes {
         let at = flat.len();
-        let rule = |nested: usize| (Rule::new(input as u16, test, cut, nested as u16), weight);
-        flat.push(rule(0));
+        let rule = |nested: usize| Rule::new(input as u16, test, cut, nested as u16);
+        flat.push((rule(0), own));
         flatten(children, flat)?;
-        flat[at] = rule(Some(flat.len() - at - 1).filter(|&nested| nested <= Rule::MAX_NESTED)?);
+        flat[at].0 = rule(Some(flat.len() - at - 1).filter(|&nested| nested <= Rule::MAX_NESTED)?);
     }
     Some(())
 }

@@ -1,6 +1,7 @@
 //! From data files to a model file and its summaries.
 
 pub mod builtin;
+mod front;
 mod request;
 mod run;
 

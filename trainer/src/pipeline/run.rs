@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::Request;
+use super::front::Front;
 use crate::dataset::{Dataset, Facts, Holdout, Role};
 use crate::evaluate::{self, Feed, Metrics, Needs};
 use crate::fit::{self, Finished, Leak};
@@ -12,11 +13,13 @@ use crate::recording::{self, Files, Intake, Log};
 use crate::schema::label;
 use crate::summary::{ModelSummary, Summary};
 use crate::text::{self, quoted};
+use crate::windows::Windowed;
 
 /// Rows to fit on, and what came of them.
 pub struct Run {
     request: Request,
     data: Dataset,
+    windowed: Option<Windowed>,
     test: Option<Files>,
     models: Vec<Finished>,
     leaks: Vec<Leak>,
@@ -41,7 +44,7 @@ pub fn assemble(runs: Vec<Run>, deliver: impl FnOnce(&[u8], &Summary) -> Result<
 impl Run {
     pub fn new(files: &Files, test: Option<Files>, request: &Request) -> Result<Self> {
         progress::stage("reading");
-        let Request { hints, options, .. } = request;
+        let hints = &request.hints;
         let holdout = if test.is_some() { 0.0 } else { request.intake.holdout };
         let intake = Intake { holdout, ..request.intake.clone() };
         let log = Log::read(files, hints, &intake)?;
@@ -50,10 +53,10 @@ impl Run {
             Feed::check(test, hints, log.schema())?;
         }
         let name = log.facts.file.clone();
-        let validates = options.tunes() || options.promise.is_some();
-        let mut data = Dataset::of_rows(log, &intake, validates).context(name.clone())?;
-        let fit::Fits { models, leaks } = fit::fit(&mut data, options).context(name)?;
-        Ok(Self { request: request.clone(), data, test, models, leaks, example: None })
+        let Front { mut data, windowed, options } =
+            Front::new(log, &intake, request).context(name.clone())?;
+        let fit::Fits { models, leaks } = fit::fit(&mut data, &options).context(name)?;
+        Ok(Self { request: request.clone(), data, windowed, test, models, leaks, example: None })
     }
 
     /// What the user should look into before trusting the figures.
@@ -91,25 +94,43 @@ impl Run {
 
     /// A file with one model and its names.
     fn file(&self, finished: &Finished) -> Result<Vec<u8>> {
-        let (schema, options) = (&self.data.schema, &self.request.options);
-        let fingerprint =
-            self.request.fingerprint.unwrap_or_else(|| wire::fingerprint(schema, &[]));
+        let schema = self.windowed.as_ref().map_or(&self.data.schema, |windowed| &windowed.schema);
+        let (options, windows) = (
+            &self.request.options,
+            self.windowed.as_ref().map(|windowed| windowed.windowing.clone()),
+        );
+        let mut model = Decoded { windows, ..finished.model.clone() };
+        let own_rate = self.data.facts.log.rate.as_ref().map(|rate| rate.hertz);
+        let rate = self.request.earlier_rate.or(own_rate).filter(|_| model.is_stream());
+        // A clock's jitter must not change the fingerprint.
+        let timing =
+            model.is_stream().then(|| rate.map_or("stream".into(), |rate| text::number(rate, 2)));
+        model.fingerprint = self
+            .request
+            .fingerprint
+            .unwrap_or_else(|| wire::fingerprint(schema, timing.as_slice()));
         let notes = Notes {
             schema: schema.clone(),
             shares: finished.shares.clone(),
             spreads: finished.spreads.clone(),
             promise: options.promise,
             threshold: options.threshold,
-            rate: None,
+            rate,
         };
-        wire::with_notes(&wire::emit(&Decoded { fingerprint, ..finished.model.clone() })?, &notes)
+        wire::with_notes(&wire::emit(&model)?, &notes)
     }
 
     /// Each model's figures on the rows that it has not seen.
     fn test(&self, saved: &[Saved], facts: &mut Facts) -> Result<Vec<Option<Metrics>>> {
         let Some(files) = &self.test else {
-            let on_held_rows =
-                |saved: &Saved| evaluate::on_rows(&self.data, &saved.device(), Role::Test);
+            let on_held_rows = |saved: &Saved| {
+                let played = self
+                    .windowed
+                    .as_ref()
+                    .map_or(Vec::new(), |windowed| windowed.clips.played(saved));
+                Ok(evaluate::on_rows(&self.data, saved, Role::Test)?
+                    .map(|metrics| Metrics { played, ..metrics }))
+            };
             return saved.iter().map(on_held_rows).collect();
         };
         let needs = Needs { labels: true, unlabelled: None };
@@ -132,7 +153,7 @@ impl Run {
         for ((saved, finished), test) in saved.iter().zip(self.models).zip(tests) {
             let device = saved.device();
             let (train, base) = rayon::join(
-                || evaluate::on_rows(data, &device, Role::Train),
+                || evaluate::on_rows(data, saved, Role::Train),
                 || ModelSummary::new(saved),
             );
             let against = |twin: &Decoded| {

@@ -11,6 +11,7 @@ use crate::read::{Format, Hints, Layout, Mode, Raw};
 use crate::schema::{
     self, Binding, Choices, Clock, Finder, LeftOut, Plan, Schema, Survey, Use, label,
 };
+use crate::table::Frame;
 use crate::text::{listed, quoted};
 
 /// The label's name where files and folders give the classes.
@@ -187,17 +188,36 @@ impl Log {
         Ok([header].into_iter().chain((0..frame.rows.min(SHOWN_ROWS)).map(spelt)).collect())
     }
 
-    /// The class of every `stride`th row.
-    pub fn classes(&self, stride: usize) -> Result<Vec<u8>> {
-        let (mut all, mut row) = (Vec::new(), 0usize);
-        self.store.fold(
-            |raw| self.binding.labels(raw).classes,
-            |classes| {
-                all.extend(classes.iter().skip(row.next_multiple_of(stride) - row).step_by(stride));
-                row += classes.len();
-            },
-        )?;
+    /// Every row's class.
+    pub fn classes(&self) -> Result<Vec<u8>> {
+        let mut all = Vec::new();
+        self.store.fold(|raw| self.binding.labels(raw).classes, |classes| all.extend(classes))?;
         Ok(all)
+    }
+
+    /// The same as runs, with the class for their id.
+    pub fn label_runs(&self) -> Result<Spans> {
+        let (mut starts, mut row) = (Vec::<(usize, u32)>::new(), 0);
+        let add = |classes: Vec<u8>| {
+            for run in classes.chunk_by(|a, b| a == b) {
+                let is_new = starts.last().is_none_or(|last| last.1 != u32::from(run[0]));
+                starts.extend(is_new.then_some((row, run[0].into())));
+                row += run.len();
+            }
+        };
+        self.store.fold(|raw| self.binding.labels(raw).classes, add)?;
+        Ok(Spans { starts, ids: 256 })
+    }
+
+    /// Calls `visit` with each block's first row and its readings, in order.
+    pub fn each_frame(&self, mut visit: impl FnMut(usize, &Frame)) -> Result<()> {
+        for index in 0..self.store.len() {
+            visit(
+                self.store.starts[index],
+                &self.store.with(index, |raw| self.binding.frame(raw.clone()))??,
+            );
+        }
+        Ok(())
     }
 }
 

@@ -28,7 +28,7 @@ fn steady_rate(pace: &Pace) -> Option<f64> {
     (is_steady && pace.elapsed > 0.0).then(|| pace.steps as f64 / pace.elapsed)
 }
 
-fn differ(a: f64, b: f64) -> bool {
+pub fn differ(a: f64, b: f64) -> bool {
     a.max(b) > (1.0 + TOLERANCE) * a.min(b)
 }
 

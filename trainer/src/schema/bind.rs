@@ -87,6 +87,16 @@ impl Binding {
         self.judge.labels(&raw.columns[column], raw.rows)
     }
 
+    /// The readings of rows that must have no fault.
+    pub fn frame(&self, raw: Raw) -> Result<Frame> {
+        let bound = self.readings(raw);
+        bound
+            .faults
+            .into_values()
+            .next()
+            .map_or(Ok(bound.frame), |fault| Err(anyhow::anyhow!(fault)))
+    }
+
     pub fn readings(&self, mut raw: Raw) -> Bound {
         let mut bound = Bound {
             frame: Frame::dense(0, Vec::new()),

@@ -3,19 +3,14 @@
 use super::layout::Page;
 use super::terminal::{row, terms, title, winnowed};
 use super::{ModelSummary, Summary};
-use crate::schema::InputKind;
+use crate::schema::{Form, InputKind};
 use crate::text::{self, listed};
 
 pub fn inspection(summary: &Summary) -> String {
     let mut page = Page::default();
     for model in &summary.models {
         title(&mut page, model, &format!("; fingerprint {:#010x}", model.fingerprint));
-        let ([negative, positive], column) = (model.label.sides(), &model.label.column);
-        let verdict = format!(
-            "{column} is {positive} when the score is above the threshold, and otherwise {negative}"
-        );
-        page.note("Verdict", &verdict);
-        page.note("Threshold", &(text::number(model.threshold, 8) + &model.threshold_note()));
+        verdict(&mut page, model);
         let cost = model.worst_case_instructions;
         let [m0, m4f, rv32] = [cost.m0, cost.m4f, cost.rv32].map(text::count);
         page.note(
@@ -36,11 +31,41 @@ pub fn inspection(summary: &Summary) -> String {
         winnowed(&mut page, model, usize::MAX);
         page.line("");
         inputs(&mut page, model);
-        let bias = text::number(model.bias, 6);
-        page.line(format_args!("\n  The score starts at {bias}, and each term adds its weight:"));
+        if model.biases.is_empty() {
+            let bias = text::number(model.bias, 6);
+            page.line(format_args!(
+                "\n  The score starts at {bias}, and each term adds its weight:"
+            ));
+        } else {
+            let mut rows = vec![row(["#", "class", "score starts at"])];
+            let classes = model.classes.iter().zip(&model.biases).enumerate();
+            rows.extend(classes.map(|(index, (class, &bias))| {
+                vec![index.to_string(), class.clone(), text::number(bias, 6)]
+            }));
+            page.line("");
+            page.table(&rows, |column| column == 1);
+            page.line("\n  Each term adds its weights to their classes' scores:");
+        }
         terms(&mut page, &model.strongest(usize::MAX), 0, true);
     }
     page.0
+}
+
+fn verdict(page: &mut Page, model: &ModelSummary) {
+    let ([negative, positive], column) = (model.label.sides(), &model.label.column);
+    if model.label.form == Form::Named {
+        return page.note(
+            "Verdict",
+            &format!("{column} is the class with the highest score; 1 more doubles its odds"),
+        );
+    }
+    page.note(
+        "Verdict",
+        &format!(
+            "{column} is {positive} when the score is above the threshold, and otherwise {negative}"
+        ),
+    );
+    page.note("Threshold", &(text::number(model.threshold, 8) + &model.threshold_note()));
 }
 
 fn inputs(page: &mut Page, model: &ModelSummary) {

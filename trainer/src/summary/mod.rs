@@ -1,6 +1,5 @@
 //! All that is told of a model. The terminal, the JSON and the report show this one record.
 
-mod cost;
 mod figures;
 mod inspection;
 mod layout;
@@ -17,7 +16,7 @@ use crate::dataset::Facts;
 use crate::evaluate::{Metrics, Rounding};
 use crate::fit::Training;
 use crate::model::describe::{self, Described};
-use crate::model::{Promise, Saved, kind_name};
+use crate::model::{Promise, Saved, cost};
 use crate::schema::{Input, Target};
 
 #[derive(Debug, Serialize)]
@@ -34,6 +33,20 @@ pub struct ModelSummary<'a> {
     /// The size of `export --bin`.
     pub device_bytes: usize,
     pub worst_case_instructions: cost::Cost,
+    /// The mean for the class from an export, on `f32` readings, for each row or sample.
+    pub exported_instructions: cost::Cost,
+    /// The state that firmware holds for it.
+    pub ram_bytes: usize,
+    /// In samples.
+    pub window: Option<usize>,
+    pub hop: Option<usize>,
+    /// Samples a second, for a model that depends on them.
+    pub rate: Option<f64>,
+    /// What the terms read, where the model has windows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<&'a str>,
+    #[serde(skip)]
+    pub after: infer_core::After,
     pub fingerprint: u32,
     pub threshold: f64,
     #[serde(serialize_with = "promise_in_words")]
@@ -50,6 +63,9 @@ pub struct ModelSummary<'a> {
     /// What is done to wild readings.
     pub limits: Vec<String>,
     pub bias: f64,
+    /// Where each named class's score starts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub biases: Vec<f64>,
     /// Those with a weight, in the model's order.
     pub terms: Vec<Described<'a>>,
     /// The inputs that no term uses.
@@ -101,10 +117,31 @@ impl<'a> ModelSummary<'a> {
         let schema = saved.schema();
         let mut terms = describe::terms(saved);
         terms.retain(|term| term.weight != 0.0);
-        let [bias, threshold] = saved.model.scorer.bias_and_threshold();
+        let [mut bias, threshold] = saved.model.bias_and_threshold();
+        let starts = saved
+            .model
+            .network
+            .iter()
+            .flat_map(|network| (0..network.outputs).map(|sum| network.start(sum)));
+        let mut biases: Vec<f64> = starts.collect();
+        if biases.len() == 1 {
+            bias += biases.remove(0);
+        }
+        let windows = saved.model.windows.as_ref();
+        let origins = windows.and_then(|windows| windows.origins());
+        let channels = |input: usize| {
+            origins.as_ref().map_or(input..input + 1, |origins| origins[input].source.inputs())
+        };
+        let [m0, m4f, rv32] = [cost::Core::M0, cost::Core::M4f, cost::Core::Rv32].map(|core| {
+            cost::exported(&saved.model, &saved.notes.shares, cost::Call { core, is_short: false })
+                .ceil() as usize
+        });
         let mut used = vec![false; schema.inputs.len()];
         // Classic Winnow drives a weight towards zero without ever reaching it.
-        let negligible = if saved.model.kind == infer_core::format::Kind::Winnow && bias == 0.0 {
+        let negligible = if saved.model.kind == infer_core::format::Kind::Winnow
+            && bias == 0.0
+            && biases.is_empty()
+        {
             0.01
         } else {
             0.0
@@ -112,10 +149,23 @@ impl<'a> ModelSummary<'a> {
         terms
             .iter()
             .filter(|term| term.weight.abs() > negligible)
-            .flat_map(Described::inputs)
-            .for_each(|input| used[input] = true);
+            .flat_map(|term| &term.inputs)
+            .for_each(|&input| used[channels(input)].fill(true));
         Self {
-            kind: kind_name(saved.model.kind),
+            kind: saved.model.kind_name(),
+            exported_instructions: cost::Cost { m0, m4f, rv32 },
+            ram_bytes: size_of::<i32>() * saved.model.words(),
+            window: windows.map(|windows| windows.window()),
+            hop: windows.map(|windows| windows.hop()),
+            rate: saved.notes.rate,
+            features: saved
+                .scored()
+                .inputs
+                .iter()
+                .filter(|_| windows.is_some())
+                .map(|input| &*input.name)
+                .collect(),
+            after: saved.model.after,
             primary: saved.primary,
             arithmetic: if saved.model.fixed { "fixed" } else { "float" },
             device_bytes: saved.bare.len(),
@@ -130,6 +180,7 @@ impl<'a> ModelSummary<'a> {
             inputs: &schema.inputs,
             limits: describe::limits(saved),
             bias,
+            biases,
             terms,
             winnowed: schema
                 .inputs

@@ -66,7 +66,10 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
             "  Log-likelihood {:.4}",
             training.log_likelihood.unwrap_or(f64::NAN)
         ));
-    } else if model.terms.iter().all(|term| term.centre.is_none() && term.name.len() < 5)
+    } else if model
+        .terms
+        .iter()
+        .all(|term| term.centre.is_none() && term.weights.is_empty() && term.name.len() < 5)
         && (1..=16).contains(&model.terms.len())
     {
         let weight = |term: &Described| format!("{}:{}", term.name, text::number(term.weight, 3));
@@ -163,10 +166,18 @@ pub(super) fn terms(page: &mut Page, terms: &[&Described], more: usize, in_full:
     let mut rows = vec![row(["#", "weight", "rows", "term"])];
     for term in terms {
         let share = term.share.map_or(String::new(), text::percent);
-        let name = if in_full { term.phrase() } else { shortened(&term.phrase(), 76) };
+        let mut name = term.phrase();
+        if term.weights.len() > 1 && in_full {
+            name += &format!(": {}", term.weight_in_words(4, usize::MAX));
+        }
+        let name = if in_full {
+            name
+        } else {
+            shortened(&name, if term.weights.is_empty() { 76 } else { 54 })
+        };
         rows.push(vec![
             term.term.to_string(),
-            text::signed(term.weight, if in_full { 6 } else { 3 }),
+            term.weight_in_words(if in_full { 6 } else { 3 }, 1),
             share,
             name,
         ]);

@@ -84,6 +84,7 @@ impl Winnow {
             stats: Default::default(),
             ranges: Vec::new(),
             precision: Precision::Full,
+            ramps: None,
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod classic;
 mod finish;
 mod leaks;
 mod probit;
+mod ramps;
 mod separation;
 mod textbook;
 mod winnow;
@@ -42,7 +43,10 @@ pub(super) fn fit(context: &Context) -> Result<Fits> {
             (Kind::Winnow, _) => {
                 winnow::fit(context, &folds, choice.as_ref().map_or(&[], |choice| &choice.rules))
             }
-            (Kind::Probit, Some(choice)) => probit::finish(context, choice),
+            (Kind::Probit, Some(choice)) => {
+                let ramped = options.stages.ramps.then(|| ramps::fit(context, &folds, choice));
+                ramped.transpose()?.flatten().map_or_else(|| probit::finish(context, choice), Ok)
+            }
             (Kind::Probit, None) => textbook::fit(context),
         }?;
         anyhow::Ok(Some((finish::finish(context, fitted.draft, fitted.training)?, fitted.losses)))
@@ -70,7 +74,7 @@ pub(super) fn fit(context: &Context) -> Result<Fits> {
         }
     }
     let leaks =
-        if data.structure.is_stream { Vec::new() } else { leaks::find(&data.schema, sample) };
+        if data.facts.hop.is_some() { Vec::new() } else { leaks::find(&data.schema, sample) };
     Ok(Fits { models: models.into_iter().map(|model| model.0).collect(), leaks })
 }
 

@@ -30,7 +30,7 @@ pub struct Choice {
     penalties: Vec<f64>,
     weights: Vec<f64>,
     ridge: f64,
-    losses: Losses,
+    pub losses: Losses,
     mistakes: f64,
     /// The rules that each fold found without its held rows, and last those from all rows.
     pub rules: Vec<Vec<Term>>,

@@ -1,35 +1,57 @@
 //! The bytes of a model file, which `docs/format.md` specifies. Each kind of section has a file
 //! here, with its `emit` beside its `parse`.
 
+pub mod after;
+pub mod centres;
+pub mod classes;
 mod container;
 mod fingerprint;
 mod learning;
 mod limits;
 mod names;
+pub mod network;
 mod scorer;
 mod size;
+pub mod windows;
 
 use anyhow::Result;
 use container::Writer;
 pub use container::{join, split};
 pub use fingerprint::fingerprint;
-use infer_core::LoadError;
 use infer_core::format::{Sections, tag};
+use infer_core::{LoadError, Stages};
 pub use names::Notes;
 pub use size::{Footprint, is_dense};
 
-use super::{Decoded, Device};
+use super::{Body, Decoded, Device};
 
 /// A file with this one model, and no names.
 pub fn emit(model: &Decoded) -> Result<Vec<u8>> {
     let mut body = Writer::default();
-    scorer::emit(model, &mut body);
+    match &model.body {
+        Body::YesNo(sums) => scorer::emit(&model.bits, sums, &mut body),
+        Body::Classes(fans) => {
+            scorer::emit_bits(&model.bits, &[], &mut body);
+            classes::emit(model.classes(), fans, &mut body);
+        }
+        Body::Centres(found) => {
+            scorer::emit_bits(&model.bits, &[], &mut body);
+            centres::emit(found, &mut body);
+        }
+    }
+    network::emit(model.network.as_ref(), &mut body);
     limits::emit(&model.limits, &mut body);
-    learning::emit(model.scorer.learning.as_ref(), &mut body);
+    windows::emit(model.windows.as_ref(), &mut body);
+    after::emit(model.after, &mut body);
+    learning::emit(model.learning(), &mut body);
     let mut head = scorer::head(model);
     let draft = body.file(&head)?;
     let device = Device::load(&draft)?;
     head.digest = device.digest();
+    if model.is_stream() {
+        let stages = Stages::read(&Sections::find(&draft, None)?)?;
+        body.records(tag::STREAM_TEST, &[stages.digest(&mut vec![0; stages.words()])]);
+    }
     // Any release runs such a model, and the first ones check a digest that depends on libm.
     if let Device::Float(float) = device
         && Sections::find(&draft, None)?.is_plain()
@@ -43,8 +65,12 @@ pub fn emit(model: &Decoded) -> Result<Vec<u8>> {
 /// The model in a file with one, checked by `infer-core`.
 pub fn parse(file: &[u8]) -> Result<Decoded, LoadError> {
     let sections = Sections::find(file, None)?;
-    let (bits, mut scorer) = scorer::parse(&sections)?;
-    scorer.learning = learning::parse(&sections);
+    let after = Stages::read(&sections)?.parts().1;
+    let (bits, body) = match Device::load(file)? {
+        Device::Classes(_) => classes::parse(&sections)?,
+        Device::Anomaly(_) => centres::parse(&sections)?,
+        Device::Float(_) | Device::Fixed(_) => scorer::parse(&sections)?,
+    };
     let head = sections.head;
     Ok(Decoded {
         kind: head.kind,
@@ -52,7 +78,10 @@ pub fn parse(file: &[u8]) -> Result<Decoded, LoadError> {
         fingerprint: head.fingerprint,
         limits: limits::parse(&sections)?,
         bits,
-        scorer,
+        network: network::parse(&sections)?,
+        body,
+        windows: windows::parse(&sections)?,
+        after,
     })
 }
 

@@ -5,15 +5,17 @@ use infer_core::storage::Encoded;
 use infer_core::{Arithmetic, Features, Fixed, Float, FloatHead, LoadError, Scorer, Weights};
 
 use super::container::{Writer, decoded};
-use crate::model::{BitBlock, Decoded, Dense, YesNo};
+use crate::model::{BitBlock, Body, Decoded, Dense, YesNo};
 
 /// With no digest yet.
 pub fn head(model: &Decoded) -> Head {
-    let (bias, threshold) = match model.scorer.dense {
-        Dense::Float(FloatHead::Probit { bias, threshold }, _) => {
+    let (bias, threshold) = match model.scorer().map(|scorer| &scorer.dense) {
+        None if let Body::Centres(centres) = &model.body => (0, centres.threshold as u32),
+        None => (0, 0),
+        Some(Dense::Float(FloatHead::Probit { bias, threshold }, _)) => {
             (bias.to_bits(), threshold.to_bits())
         }
-        Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _) => {
+        Some(Dense::Float(FloatHead::Winnow(head), _) | Dense::Fixed(head, _)) => {
             (head.bias as u32, head.threshold as u32)
         }
     };
@@ -21,7 +23,7 @@ pub fn head(model: &Decoded) -> Head {
         kind: model.kind,
         fixed: model.fixed,
         binary: model.bits.binary,
-        shift: model.scorer.shift,
+        shift: model.scorer().map_or(0, |scorer| scorer.shift),
         bias,
         threshold,
         fingerprint: model.fingerprint,
@@ -30,16 +32,21 @@ pub fn head(model: &Decoded) -> Head {
     }
 }
 
-pub fn emit(Decoded { bits, scorer, .. }: &Decoded, writer: &mut Writer) {
+/// The sections that say which inputs are read, and how.
+pub fn emit_bits(bits: &BitBlock, term_inputs: &[u16], writer: &mut Writer) {
+    writer.records(tag::OPTIONAL, &bits.optional);
+    writer.records(tag::TERM_INPUTS, bits.listed(term_inputs));
+    writer.records(tag::BIT_INPUTS, bits.listed(&bits.bit_inputs));
+    writer.records(tag::RULES, &bits.rules);
+}
+
+pub fn emit(bits: &BitBlock, scorer: &YesNo, writer: &mut Writer) {
     writer.records(tag::LINK, scorer.integer_head().and_then(|head| head.link).as_slice());
     match &scorer.dense {
         Dense::Float(_, terms) => writer.records(tag::TERMS, terms),
         Dense::Fixed(_, terms) => writer.records(tag::TERMS, terms),
     }
-    writer.records(tag::OPTIONAL, &bits.optional);
-    writer.records(tag::TERM_INPUTS, bits.listed(&scorer.term_inputs));
-    writer.records(tag::BIT_INPUTS, bits.listed(&bits.bit_inputs));
-    writer.records(tag::RULES, &bits.rules);
+    emit_bits(bits, &scorer.term_inputs, writer);
     if scorer.wide {
         writer.records(tag::WIDE_WEIGHTS, &scorer.weights);
     } else {
@@ -48,7 +55,7 @@ pub fn emit(Decoded { bits, scorer, .. }: &Decoded, writer: &mut Writer) {
     }
 }
 
-pub fn parse(sections: &Sections) -> Result<(BitBlock, YesNo), LoadError> {
+pub fn parse(sections: &Sections) -> Result<(BitBlock, Body), LoadError> {
     if sections.head.fixed {
         unpack::<Fixed>(sections, Dense::Fixed)
     } else {
@@ -59,7 +66,7 @@ pub fn parse(sections: &Sections) -> Result<(BitBlock, YesNo), LoadError> {
 fn unpack<A: Arithmetic>(
     sections: &Sections,
     dense: fn(A::Head, Vec<A::Term>) -> Dense,
-) -> Result<(BitBlock, YesNo), LoadError> {
+) -> Result<(BitBlock, Body), LoadError> {
     let model = Scorer::<A, _>::read(sections)?;
     let bits = bit_block(&model.features);
     let scorer = YesNo {
@@ -68,12 +75,12 @@ fn unpack<A: Arithmetic>(
         weights: (0..bits.count()).map(|bit| model.weights.get(bit)).collect(),
         wide: matches!(model.weights, Weights::Wide(_)),
         shift: model.shift,
-        learning: None,
+        learning: super::learning::parse(sections),
     };
-    Ok((bits, scorer))
+    Ok((bits, Body::YesNo(scorer)))
 }
 
-fn bit_block(features: &Features<Encoded>) -> BitBlock {
+pub fn bit_block(features: &Features<Encoded>) -> BitBlock {
     BitBlock {
         inputs: features.inputs,
         binary: features.binary,

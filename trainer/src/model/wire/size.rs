@@ -57,6 +57,16 @@ impl<'a> Footprint<'a> {
         self.total(self.counts)
     }
 
+    /// Counts the caps that an input needs once its size matters.
+    pub fn add_caps(&mut self, input: usize) {
+        self.counts.caps += self.caps(input);
+    }
+
+    fn caps(&self, input: usize) -> usize {
+        let is_cap = |limit: &&Limit| limit.test() != Test::Is && limit.inputs().contains(&input);
+        self.schema.limits.iter().filter(is_cap).count()
+    }
+
     /// What adding `term` would add to [`Footprint::bytes`].
     pub fn cost(&self, term: &Term) -> usize {
         self.total(self.with(term)).saturating_sub(self.bytes())
@@ -81,10 +91,8 @@ impl<'a> Footprint<'a> {
         let mut counts = self.counts;
         match term {
             Term::Slope { input, .. } => {
-                let is_cap =
-                    |limit: &&Limit| limit.test() != Test::Is && limit.inputs().contains(input);
                 counts.slopes += 1;
-                counts.caps += self.schema.limits.iter().filter(is_cap).count();
+                counts.caps += self.caps(*input);
             }
             Term::Bit(_) => counts.bits += 1,
             Term::Rule(all) => {
