@@ -8,7 +8,7 @@ import statistics
 import sys
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from common import (
 from emulator import flash
 from images import Job, measure
 from matplotlib import pyplot
+from packed_peers import boosted, small_network
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
@@ -38,14 +39,15 @@ from sklearn.preprocessing import StandardScaler
 
 MODEL = WORK / "accuracy.bin"
 OURS: dict[str, list[object]] = {
-    **{f"`--max-bytes {most}`": ["--max-bytes", most] for most in (128, 256, 512, 1024)},
+    **{f"`--max-bytes {most}`": ["--max-bytes", most] for most in (128, 256, 1024)},
     "no flags": [],
     "`--model winnow`": ["--model", "winnow"],
-    "`--model winnow --rules off`": ["--model", "winnow", "--rules", "off"],
+    "`--ramps off`": ["--ramps", "off"],
     "`--model probit --rules off`": ["--model", "probit", "--rules", "off"],
 }
-FORESTS = [(1, 4), (3, 5), (5, 7), (10, 10), (30, 12)]
+FORESTS = [(3, 5), (5, 7), (10, 10), (30, 12)]
 NETWORKS = [4, 16]
+PACKED_BYTES = [256, 1024]
 Rows = tuple[Array, Array]
 
 
@@ -95,6 +97,10 @@ def peers(train: Rows, test: Rows) -> dict[str, Result]:
     for trees, depth in FORESTS:
         model, peer = c_peers.forest(*shorts[0], shorts[1][0], trees, depth)
         results[f"forest of {trees}, depth {depth}"] = judged(model, shorts[1], peer)
+    for most in PACKED_BYTES:
+        for name, best in (("LightGBM", boosted), ("int8 network", small_network)):
+            model, size = best(*train, most)
+            results[f"{name} in {most} B"] = replace(judged(model, test), model_bytes=size)
     results["Weka's Winnow"] = Result(max(weka(train, test, seed) for seed in range(3)))
     scaler = StandardScaler().fit(train[0])
     train, test = ((scaler.transform(x), y) for x, y in (train, test))
@@ -104,13 +110,6 @@ def peers(train: Rows, test: Rows) -> dict[str, Result]:
         peer = c_peers.converted(model, test[0], method="loadable")
         results[f"network, {units} hidden units"] = judged(model, test, peer)
     return results
-
-
-def spread(train: Path, test: Path) -> float:
-    flags = ["--test", test, "--model", "winnow", "--seed"]
-    return float(
-        np.ptp([fit(train, MODEL, *flags, seed)[0]["test"]["accuracy"] for seed in range(10)])
-    )
 
 
 def mean_of(results: list[Result]) -> Result:
@@ -131,6 +130,8 @@ def plot(means: dict[str, Result]) -> None:
     for label, pattern, size, style in (
         ("ours, the model alone", "`--max|no flags", "model_bytes", "o--C0"),
         ("ours, with its code", "`--max|no flags", "flash", "o-C0"),
+        ("LightGBM, packed, the model alone", "LightGBM", "model_bytes", "D--C3"),
+        ("int8 networks, the weights alone", "int8", "model_bytes", "v--C4"),
         ("emlearn forests", "forest", "flash", "s-C1"),
         ("emlearn networks", "network", "flash", "^-C2"),
     ):
@@ -140,7 +141,7 @@ def plot(means: dict[str, Result]) -> None:
         )
     axes.set(xlabel="median flash on Cortex-M4F, bytes", ylabel="mean test accuracy")
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(fontsize="small")
     figure.savefig(ROOT / "docs" / "accuracy.svg", metadata={"Date": None, "Creator": None})
 
 
@@ -149,7 +150,7 @@ def main(folder: Path) -> None:
     # Importing emlearn makes an underflow an error.
     np.seterr(under="ignore")
     trainer()
-    results, rows, jobs = defaultdict[str, list[Result]](list), [], []
+    results, errors, jobs = defaultdict[str, list[Result]](list), [], []
     for name, train, test in splits(folder):
         for title, flags in OURS.items():
             model = fit(train, MODEL, "--test", test, *flags)[0]
@@ -172,24 +173,10 @@ def main(folder: Path) -> None:
         tables = [(one_hot(x, model), y) for x, y in (readings(p, model) for p in (train, test))]
         for title, result in peers(*tables).items():
             results[title].append(result)
-        fixed = [
-            fit(train, MODEL, "--arithmetic", "fixed", "--model", kind)[0]["fixed_point"]
-            for kind in ("probit", "winnow")
-        ]
-        assert not any(rounding["refused_rows"] for rounding in fixed)
-        error = max(rounding["largest_probability_error"] for rounding in fixed)
-        shown = [
-            f"{results[title][-1].accuracy:.3f}" for title in ("no flags", "forest of 10, depth 10")
-        ]
-        rows.append(
-            [
-                name,
-                model["test"]["rows"],
-                *shown,
-                f"{100 * spread(train, test):.1f}",
-                f"{error:.0e}",
-            ]
-        )
+        fixed = fit(train, MODEL, "--arithmetic", "fixed")
+        assert not any(model["fixed_point"]["refused_rows"] for model in fixed)
+        errors += [model["fixed_point"]["largest_probability_error"] for model in fixed]
+
     measure([job for _, job in jobs], "m4f")
     for result, job in jobs:
         result.flash = job.costs["m4f", "exported"].flash
@@ -203,17 +190,7 @@ def main(folder: Path) -> None:
         ["Model", "Accuracy", "AUC", "Model bytes", "Flash with code"],
         [[cell.replace("nan", "") for cell in row] for row in cells],
     )
-    table(
-        [
-            "Set",
-            "Test rows",
-            "No flags",
-            "Forest of 10",
-            "Winnow's range over ten seeds, points",
-            "Fixed-point error",
-        ],
-        rows,
-    )
+    print(f"\nFixed-point probabilities are within {max(errors):.1e} of the float models'")
     plot(means)
 
 

@@ -76,7 +76,7 @@ def readings(data: Path, model: Model) -> tuple[Array, Array]:
     else:
         cells = list(csv.reader(lines))
         first = cells[0]
-        named = label["column"] in first
+        named = label["column"] in first or inputs[0]["name"] in first
         names = first if named else [f"c{i + 1}" for i in range(len(first))]
         rows = [dict(zip(names, row, strict=True)) for row in cells[named:]]
 
@@ -85,10 +85,12 @@ def readings(data: Path, model: Model) -> tuple[Array, Array]:
             return np.nan
         if levels := spec.get("levels"):
             return float(levels.index(cell) if cell in levels else len(levels))
-        return float({"y": "1", "t": "1", "n": "0", "f": "0"}.get(cell, cell))
+        return float(
+            {"y": "1", "t": "1", "yes": "1", "n": "0", "f": "0", "no": "0"}.get(cell, cell)
+        )
 
     x = [[value(row.get(spec["name"], "0"), spec) for spec in inputs] for row in rows]
-    y = [row[label["column"]] == label["classes"][1] for row in rows]
+    y = [row.get(label["column"]) == label["classes"][1] for row in rows]
     return np.array(x, dtype="<f4"), np.array(y)
 
 
@@ -122,6 +124,12 @@ def write_csv(path: Path, x: Array, y: Array, form: str = "%.6g") -> Path:
     header = ",".join([f"x{i}" for i in range(x.shape[1])] + ["label"])
     np.savetxt(path, np.column_stack([x, y]), fmt=form, delimiter=",", header=header, comments="")
     return path
+
+
+def labels(data: Path) -> Array:
+    """The `label` column of a CSV file."""
+    with data.open() as file:
+        return np.array([row["label"] for row in csv.DictReader(file)])
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

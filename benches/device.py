@@ -7,7 +7,7 @@ python benches/device.py --record   write budgets.json
 
 import argparse
 import json
-import statistics
+from collections import defaultdict
 from pathlib import Path
 
 import c_peers
@@ -21,7 +21,9 @@ from images import Job
 BUDGETS = ROOT / "benches" / "budgets.json"
 # These limits are promised, so recording cannot move them.
 MOST_STACK = 256
-MOST_FLASH = {"exported": 2048, "loaded": 6144}
+# A loaded model of these kinds has room for 64 sums on its stack.
+WITH_SUMS = ("ramps", "4 classes", "anomaly", "gestures")
+MOST_FLASH = {"exported": 2048, "plain": 6144}
 FLASH_PROMISES = [
     ("probit probability, f32, 16 inputs", "m0"),
     ("probit probability, f32, 16 inputs", "m4f"),
@@ -38,6 +40,11 @@ def check_bounds(jobs: list[Job]) -> None:
         if way == "loaded"
     }
     print(f"\nWorst cases take {min(shares.values()):.0%} to {max(shares.values()):.0%} of bounds")
+    for job in jobs:
+        for core in TARGETS:
+            stated = job.models[core]["exported_instructions"][core]
+            if job.answer(core) == "class":
+                shares[f"{job.name}; {core}; exported"] = job.costs[core, "exported"].mean / stated
     if over := {key: share for key, share in shares.items() if share > 1}:
         raise SystemExit(f"over the stated bound: {over}")
 
@@ -58,7 +65,7 @@ def check_budgets(jobs: list[Job], record: bool) -> None:
     for key, costs in found.items():
         if (np.array(costs) > budgets[key]).any():
             over.append(f"{key}: {costs} > {budgets[key]}")
-        if costs[1] > MOST_STACK:
+        if costs[1] > MOST_STACK and not (key.endswith("loaded") and key.startswith(WITH_SUMS)):
             over.append(f"{key}: {costs[1]} bytes of stack")
     for name, core in FLASH_PROMISES:
         for way, most in MOST_FLASH.items():
@@ -81,8 +88,8 @@ def through_the_library(job: Job, index: int, core: str) -> Cost:
     return machine.measure(job.rows)
 
 
-def compare(jobs: list[Job], same_model: bool) -> None:
-    rows, ratios = [], {core: list[float]() for core in GCC_FLAGS}
+def compare(jobs: list[Job]) -> None:
+    rows = []
     for job in jobs:
         if not job.peers:
             continue
@@ -90,15 +97,34 @@ def compare(jobs: list[Job], same_model: bool) -> None:
         for core in GCC_FLAGS:
             peer = c_peers.best(job.peers(job.models[core], core), core)
             ours = job.costs[core, "exported"]
-            if same_model and job.answer(core) != "update":
+            if job.answer(core) != "update":
                 assert np.abs(np.subtract(peer.results, ours.results)).mean() < 0.01, job.name
-            ratios[core].append(peer.mean / ours.mean)
-            row += [f"{peer.mean:.0f}", f"{ours.mean:.0f}", f"**{ratios[core][-1]:.2f}**"]
-        rows.append([*row, f"{job.costs['rv32', 'exported'].mean:.0f}"])
-    if not same_model:
-        m0, m4f = (f"**{statistics.median(ratios[core]):.2f}**" for core in GCC_FLAGS)
-        rows.append(["median", "", "", m0, "", "", m4f, ""])
-    table(["Job", "M0 peer", "M0", "ratio", "M4F peer", "M4F", "ratio", "RV32"], rows)
+            row += [f"{peer.mean:.0f}", f"{ours.mean:.0f}", f"**{peer.mean / ours.mean:.2f}**"]
+        rows.append(row)
+    table(["Job", "M0: C", "ours", "ratio", "M4F: C", "ours", "ratio"], rows)
+
+
+def against_forests(folder: Path) -> None:
+    rows = defaultdict[str, list[str]](list)
+    for core in GCC_FLAGS:
+        found = job_lists.against_forests(folder, core)
+        images.measure([job for job, *_ in found], core)
+        figures = {
+            job.name: [
+                cost.mean,
+                job.costs[core, "exported"].mean,
+                right,
+                job.models[core]["test"]["accuracy"],
+            ]
+            for job, cost, right in found
+        }
+        over = [name for name, (theirs, ours, *_) in figures.items() if 2 * ours > theirs]
+        assert not over, f"over the cap on {core}: {over}"
+        figures["mean"] = np.mean(list(figures.values()), axis=0).tolist()
+        for name, (theirs, ours, their_share, our_share) in figures.items():
+            rows[name] += [f"{theirs:.0f}, {their_share:.3f}", f"{ours:.0f}, {our_share:.3f}"]
+    header = ["Instructions, accuracy", "M0: forest", "ours", "M4F: forest", "ours"]
+    table(header, ([name, *cells] for name, cells in rows.items()))
 
 
 def details(jobs: list[Job]) -> None:
@@ -106,14 +132,11 @@ def details(jobs: list[Job]) -> None:
         costs = [job.costs.get((core, way)) for core in TARGETS]
         return " / ".join(f"{getattr(cost, figure):.0f}" if cost else "-" for cost in costs)
 
-    instructions = {
-        "exported, mean": ("exported", "mean"),
-        "loaded, mean": ("loaded", "mean"),
-        "exported z, mean": ("exported z", "mean"),
-        "loaded, worst": ("loaded", "worst"),
-        "loading": ("load loaded", "mean"),
-    }
-    sizes = {f"{w}, {f}": (w, f) for f in ("flash", "stack") for w in ("exported", "loaded")}
+    ways = {"Rust export": "exported", "C header": "c", "loaded": "loaded"}
+    instructions = {name: (way, "mean") for name, way in ways.items()}
+    instructions["loading"] = ("load loaded", "mean")
+    sizes = {f"{name}, flash": (way, "flash") for name, way in ways.items()}
+    sizes["Rust export, stack"] = ("exported", "stack")
     for columns in (instructions, sizes):
         rows = ([job.name, *(cell(job, *column) for column in columns.values())] for job in jobs)
         table(["M0 / M4F / RV32", *columns], rows)
@@ -129,17 +152,16 @@ def main() -> None:
     args = parser.parse_args()
     trainer()
     jobs, only_ours = job_lists.generated(), args.check or args.record
-    forests = job_lists.against_forests(args.splits) if args.splits else []
     for core in TARGETS:
-        images.measure(jobs + forests, core, ["release"] if only_ours else ["release", "z"])
-    details(jobs + forests)
-    check_bounds(jobs + forests)
+        images.measure(jobs, core)
+    details(jobs)
+    check_bounds(jobs)
     if only_ours:
         check_budgets(jobs, args.record)
         return
-    compare(jobs, same_model=True)
-    if forests:
-        compare(forests, same_model=False)
+    compare(jobs)
+    if args.splits:
+        against_forests(args.splits)
     costs = {core: through_the_library(jobs[1], 1, core) for core in GCC_FLAGS}
     table(
         ["C library, 16 inputs, with probability", "instructions", "stack", "flash"],

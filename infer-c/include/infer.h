@@ -51,6 +51,14 @@ enum infer_status
    * The model is of a type that another of the loaders takes.
    */
   INFER_STATUS_WRONG_TYPE = 14,
+  /**
+   * The model needs more words of state, or has more classes than its loader takes.
+   */
+  INFER_STATUS_TOO_LARGE = 15,
+  /**
+   * No error: a stream has no verdict yet.
+   */
+  INFER_STATUS_WAIT = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -59,6 +67,42 @@ typedef enum infer_status infer_status;
 typedef int32_t infer_status;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
+
+/**
+ * A loaded model of any kind. It points into its bytes and its words of state, which must stay.
+ */
+typedef struct infer_classifier {
+  size_t opaque[80];
+} infer_classifier;
+
+typedef struct infer_outcome {
+  /**
+   * The class; 1 for positive or anomaly.
+   */
+  uint32_t index;
+  float score;
+  /**
+   * Of the positive class, or of the best of named classes; 0 for an anomaly model.
+   */
+  float probability;
+  /**
+   * Whether an alarm starts here.
+   */
+  bool alarm;
+  /**
+   * After `INFER_STATUS_MISSING` or `INFER_STATUS_OUT_OF_RANGE`, the input at fault, or else -1.
+   */
+  int32_t bad_input;
+} infer_outcome;
+
+typedef struct infer_reason {
+  /**
+   * The term's number in `trainer inspect`.
+   */
+  uint32_t term;
+  uint16_t input;
+  float contribution;
+} infer_reason;
 
 /**
  * A loaded model. It points into the bytes that it was loaded from, which must stay as they are.
@@ -77,15 +121,6 @@ typedef struct infer_verdict {
   int32_t bad_input;
 } infer_verdict;
 
-typedef struct infer_reason {
-  /**
-   * The term's number in `trainer inspect`.
-   */
-  uint32_t term;
-  uint16_t input;
-  float contribution;
-} infer_reason;
-
 /**
  * A model that learns, in a buffer that the caller owns and must otherwise leave alone.
  */
@@ -96,6 +131,98 @@ typedef struct infer_learner {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Checks a model of up to 64 named classes, and borrows its bytes and `count` words of state,
+ * which it clears. A model with no state needs none. On failure `classifier` is left as it was.
+ */
+infer_status infer_classifier_load_classes(struct infer_classifier *classifier,
+                                           const uint8_t *bytes,
+                                           size_t size,
+                                           uint32_t fingerprint,
+                                           int32_t *words,
+                                           size_t count);
+
+/**
+ * The same for up to 255 classes, with more stack.
+ */
+infer_status infer_classifier_load_many_classes(struct infer_classifier *classifier,
+                                                const uint8_t *bytes,
+                                                size_t size,
+                                                uint32_t fingerprint,
+                                                int32_t *words,
+                                                size_t count);
+
+/**
+ * The same for an anomaly model.
+ */
+infer_status infer_classifier_load_anomaly(struct infer_classifier *classifier,
+                                           const uint8_t *bytes,
+                                           size_t size,
+                                           uint32_t fingerprint,
+                                           int32_t *words,
+                                           size_t count);
+
+/**
+ * The same for a float yes/no model.
+ */
+infer_status infer_classifier_load_float(struct infer_classifier *classifier,
+                                         const uint8_t *bytes,
+                                         size_t size,
+                                         uint32_t fingerprint,
+                                         int32_t *words,
+                                         size_t count);
+
+/**
+ * The same for a fixed-point yes/no model.
+ */
+infer_status infer_classifier_load_fixed(struct infer_classifier *classifier,
+                                         const uint8_t *bytes,
+                                         size_t size,
+                                         uint32_t fingerprint,
+                                         int32_t *words,
+                                         size_t count);
+
+/**
+ * Takes one row or sample. Between a window's hops it returns `INFER_STATUS_WAIT`.
+ * `probabilities` is null, or has room for each named class's.
+ */
+infer_status infer_classify(struct infer_classifier *classifier,
+                            const float *readings,
+                            size_t count,
+                            struct infer_outcome *outcome,
+                            float *probabilities);
+
+/**
+ * The same, on whole numbers.
+ */
+infer_status infer_classify_i16(struct infer_classifier *classifier,
+                                const int16_t *readings,
+                                size_t count,
+                                struct infer_outcome *outcome,
+                                float *probabilities);
+
+/**
+ * Ends a take, and resets. If it was shorter than the window, this gives the verdict on it.
+ */
+infer_status infer_classifier_finish(struct infer_classifier *classifier,
+                                     struct infer_outcome *outcome,
+                                     float *probabilities);
+
+/**
+ * Forgets every sample.
+ */
+infer_status infer_classifier_reset(struct infer_classifier *classifier);
+
+/**
+ * As `infer_reasons`. A model with windows explains its latest verdict, and ignores the readings.
+ */
+infer_status infer_classifier_reasons(const struct infer_classifier *classifier,
+                                      const float *readings,
+                                      size_t count,
+                                      struct infer_reason *reasons,
+                                      size_t capacity,
+                                      size_t *found);
 
 /**
  * Checks a model's CRC, input fingerprint and self-test, and borrows its bytes.

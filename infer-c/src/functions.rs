@@ -24,7 +24,9 @@ pub unsafe extern "C" fn infer_predict(
     count: usize,
     verdict: *mut infer_verdict,
 ) -> infer_status {
-    status(|| unsafe { answer::<Float>(&*held(model, Float::MARK)?, readings, count, verdict) })
+    status(|| unsafe {
+        answer(&(*held::<_, Loaded<Float>>(model, Float::MARK)?).whole(), readings, count, verdict)
+    })
 }
 
 /// Writes the largest contributions to the score, at most 8, and their number.
@@ -117,7 +119,9 @@ pub unsafe extern "C" fn infer_fixed_predict(
     count: usize,
     verdict: *mut infer_verdict,
 ) -> infer_status {
-    status(|| unsafe { answer::<Fixed>(&*held(model, Fixed::MARK)?, readings, count, verdict) })
+    status(|| unsafe {
+        answer(&(*held::<_, Loaded<Fixed>>(model, Fixed::MARK)?).whole(), readings, count, verdict)
+    })
 }
 
 /// `infer_reasons` for a fixed-point model.

@@ -4,11 +4,17 @@
 #![no_std]
 #![expect(non_camel_case_types, reason = "these are the names that C sees")]
 
+mod classifier;
 mod functions;
 
 use core::slice;
 
-use infer_core::{Arithmetic, Fixed, Float, InputError, Learner, LoadError, Outcome, YesNoModel};
+use infer_core::format::{Sections, tag};
+
+use infer_core::{
+    Arithmetic, Fixed, Float, InputError, Learner, LoadError, Network, Outcome, PlainModel, Ramped,
+    Reason, YesNoModel,
+};
 
 #[repr(i32)]
 #[derive(Clone, Copy)]
@@ -36,6 +42,10 @@ pub enum infer_status {
     OutOfRange = 13,
     /// The model is of a type that another of the loaders takes.
     WrongType = 14,
+    /// The model needs more words of state, or has more classes than its loader takes.
+    TooLarge = 15,
+    /// No error: a stream has no verdict yet.
+    Wait = 16,
 }
 
 /// A loaded model. It points into the bytes that it was loaded from, which must stay as they are.
@@ -79,6 +89,7 @@ impl From<LoadError> for infer_status {
             LoadError::SelfTest => Self::SelfTest,
             LoadError::NotLearnable => Self::NotLearnable,
             LoadError::WrongType => Self::WrongType,
+            LoadError::TooLarge { .. } => Self::TooLarge,
             _ => Self::Malformed,
         }
     }
@@ -109,7 +120,26 @@ impl Mark for Fixed {
     const MARK: usize = 0x20;
 }
 
-type Loaded<A> = YesNoModel<'static, A>;
+/// A yes/no model with its ramps still as bytes, so that it fits an `infer_model`.
+struct Loaded<A: Arithmetic> {
+    plain: PlainModel<'static, A>,
+    ramps: &'static [u8],
+}
+
+impl<A: Arithmetic> Loaded<A> {
+    fn accept(bytes: &'static [u8], fingerprint: u32) -> Result<Self, LoadError> {
+        let sections = Sections::find(bytes, None)?;
+        let model: YesNoModel<A> = sections.accept(fingerprint)?;
+        Ok(Self { plain: model.map(|ramped| *ramped), ramps: sections.payload(tag::NETWORK) })
+    }
+
+    #[inline(always)]
+    fn whole(&self) -> YesNoModel<'static, A> {
+        let ramps = if self.ramps.is_empty() { None } else { Network::parse(self.ramps) };
+        self.plain.map(|scorer| Ramped::new(scorer, ramps.unwrap_or(Network::NONE)))
+    }
+}
+
 type Learning<A> = Learner<&'static mut [u8], A>;
 type Fallible<T> = Result<T, infer_status>;
 
@@ -140,6 +170,13 @@ unsafe fn items<'a, T>(first: *const T, count: usize) -> Fallible<&'a [T]> {
     Ok(unsafe { slice::from_raw_parts(checked(first)?, count) })
 }
 
+fn bad_input(error: InputError) -> i32 {
+    match error {
+        InputError::Missing { input } | InputError::OutOfRange { input } => input.into(),
+        _ => -1,
+    }
+}
+
 /// One copy of the kernels serves every caller.
 #[inline(never)]
 unsafe fn answer<A: Mark>(
@@ -150,10 +187,7 @@ unsafe fn answer<A: Mark>(
 ) -> Fallible<()> {
     let result = model.predict(unsafe { items(readings, count) }?);
     let (positive, score, probability) = result.map_or((false, f32::NAN, f32::NAN), Outcome::parts);
-    let bad_input = match result {
-        Err(InputError::Missing { input } | InputError::OutOfRange { input }) => input.into(),
-        _ => -1,
-    };
+    let bad_input = result.err().map_or(-1, bad_input);
     unsafe { checked(verdict)?.write(infer_verdict { score, probability, positive, bad_input }) };
     Ok(result.map(drop)?)
 }
@@ -166,7 +200,18 @@ unsafe fn reasons_of<A: Mark>(
     found: *mut usize,
 ) -> Fallible<()> {
     unsafe {
-        let top = (*held::<_, Loaded<A>>(model, A::MARK)?).reasons::<8>(readings)?;
+        let top = (*held::<_, Loaded<A>>(model, A::MARK)?).whole().reasons::<8>(readings)?;
+        write_reasons(&top, reasons, capacity, found)
+    }
+}
+
+unsafe fn write_reasons(
+    top: &[Reason],
+    reasons: *mut infer_reason,
+    capacity: usize,
+    found: *mut usize,
+) -> Fallible<()> {
+    unsafe {
         for (index, reason) in top.iter().take(capacity).enumerate() {
             checked(reasons)?.add(index).write(infer_reason {
                 term: reason.term,

@@ -15,7 +15,9 @@ record! {
         pub cap: i32,
         /// It fires when the running level passes this.
         pub threshold: i32,
-        /// It can fire again once the running level has not passed that for this many verdicts.
+        /// An event that has fired lasts while the running level passes this.
+pub hold: i32,
+/// It can fire again once the running level has passed neither for this many verdicts.
         pub quiet: u32,
         /// The running level moves by 2^−`leak` of its distance from each new one.
         pub leak: u8,
@@ -41,7 +43,9 @@ impl Alarm {
         if *running > self.threshold {
             return core::mem::replace(wait, self.quiet as i32) == 0;
         }
-        *wait = (*wait as u32).saturating_sub(1) as i32;
+        if *wait != 0 {
+            *wait = if *running > self.hold { self.quiet as i32 } else { wait.wrapping_sub(1) };
+        }
         false
     }
 }
@@ -99,7 +103,8 @@ mod tests {
 
     #[test]
     fn a_long_event_with_dips_raises_one_alarm_and_the_next_event_another() {
-        let alarm = Alarm { rest: -100, cap: i32::MAX, threshold: 150, quiet: 5, leak: 1 };
+        let alarm =
+            Alarm { rest: -100, cap: i32::MAX, threshold: 150, hold: 150, quiet: 5, leak: 1 };
         let event = [100, 100, 100, -100, -100].repeat(200);
         let levels = [&[-100, 100, -100, -100][..], &event, &[-100; 5], &event].concat();
         let mut words = [0; Alarm::WORDS];

@@ -164,7 +164,7 @@ impl<S: Storage, const MOST: usize> Classifier for Centres<'_, S, MOST> {
                 *distance += axis.distance(place, centre as i8);
             }
         });
-        let all = distances.into_iter().zip(0..).take(self.count).inspect(|_| keep_rolled());
+        let all = distances.iter().copied().zip(0..).take(self.count).inspect(|_| keep_rolled());
         let (least, nearest) = all.min().unwrap_or((0, 0u16));
         let distance = MOST_DISTANCE.min(least + penalties);
         Ok(AnomalyVerdict { distance, nearest: nearest as u8, anomaly: distance > self.threshold })

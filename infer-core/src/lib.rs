@@ -64,13 +64,16 @@ pub use error::{InputError, LoadError};
 pub use learn::{Learner, Lesson, OnlineWinnow};
 pub use limit::{Limit, Limits};
 pub use model::{
-    AnomalyModel, ClassModel, Classifier, FixedModel, Limited, Model, Outcome, YesNoModel,
+    AnomalyModel, ClassModel, Classifier, FixedModel, Limited, Model, Outcome, PlainModel,
+    YesNoModel,
 };
 pub use network::{Network, Scale};
+#[doc(hidden)]
+pub use phi::{CUBICS, QUADRATICS};
 pub use phi::{phi, phi_fixed, phi_table};
 pub use ramps::Ramped;
-pub use reasons::Reason;
-pub use row::{Packed, Row, SetBits, level};
+pub use reasons::{Reason, largest as reasons};
+pub use row::{Lazy, Packed, Row, SetBits, level};
 pub use score::features::Features;
 pub use score::fixed::{Fixed, FixedTerm, FixedVerdict, IntegerHead, Link};
 pub use score::float::{Float, FloatHead, Verdict};

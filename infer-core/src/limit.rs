@@ -3,7 +3,7 @@
 use crate::format::{self, Record, Sections, Stage, record, tag};
 use crate::sealed::Sealed;
 use crate::self_test::Digest;
-use crate::storage::{Encoded, Storage};
+use crate::storage::{Encoded, Storage, keep_rolled};
 use crate::{InputError, LoadError, Row, Test, soft};
 
 record! {
@@ -81,15 +81,26 @@ impl<'a, S: Storage> Limits<'a, S> {
 
 #[inline(never)]
 fn any_applies<S: Storage>(limits: &[S::Of<Limit>], reading: &dyn Fn(usize) -> f32) -> bool {
-    limits.iter().map(S::read::<Limit>).any(|limit| {
-        let (first, last) = limit.inputs().into_inner();
-        (first..last + 1).map(reading).any(|x| limit.apply(x).to_bits() != x.to_bits())
-    })
+    for limit in limits {
+        let (mut input, last) = S::read::<Limit>(limit).inputs().into_inner();
+        while input <= last {
+            keep_rolled();
+            let x = reading(input);
+            if apply_rarely::<S>(core::slice::from_ref(limit), input, x).to_bits() != x.to_bits() {
+                return true;
+            }
+            input += 1;
+        }
+    }
+    false
 }
 
 #[inline(always)]
 fn apply_all<S: Storage>(limits: &[S::Of<Limit>], input: usize, mut reading: f32) -> f32 {
     for limit in limits.iter().map(S::read::<Limit>) {
+        if !S::IS_CONSTANT {
+            keep_rolled();
+        }
         if limit.inputs().contains(&input) {
             reading = limit.apply(reading);
         }
@@ -97,7 +108,6 @@ fn apply_all<S: Storage>(limits: &[S::Of<Limit>], input: usize, mut reading: f32
     reading
 }
 
-#[cold]
 #[inline(never)]
 fn apply_rarely<S: Storage>(limits: &[S::Of<Limit>], input: usize, reading: f32) -> f32 {
     apply_all::<S>(limits, input, reading)
@@ -126,13 +136,16 @@ impl<S: Storage, R: Row + ?Sized> Row for Tamed<'_, S, R> {
         match (self.limits, self.row.reading(input)) {
             ([], reading) => reading,
             (limits, reading) if S::IS_CONSTANT => apply_all::<S>(limits, input, reading),
-            (limits, reading) => apply_rarely::<S>(limits, input, reading),
+            (limits, reading) => {
+                core::hint::cold_path();
+                apply_rarely::<S>(limits, input, reading)
+            }
         }
     }
 
     #[inline(always)]
-    fn floats(&self) -> Option<&[f32]> {
-        self.row.floats().filter(|_| self.limits.is_empty())
+    fn with_floats<T>(&self, work: impl FnOnce(&[f32]) -> T) -> Option<T> {
+        if self.limits.is_empty() { self.row.with_floats(work) } else { None }
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use crate::sealed::Sealed;
 use crate::storage::{Encoded, Storage};
 use crate::{
     Centres, Classes, Fixed, Float, InputError, Limit, LoadError, Packed, Ramped, Reason, Row,
-    network, reasons,
+    Scorer, network, reasons,
 };
 
 /// A yes/no model in arithmetic `A`, borrowed from a `model.bin`.
@@ -22,6 +22,8 @@ pub type Model<'a> = YesNoModel<'a, Float>;
 /// A yes/no model fitted with `--arithmetic fixed`. It links no floating-point code.
 pub type FixedModel<'a> = YesNoModel<'a, Fixed>;
 
+/// A yes/no model with no ramps, which takes less flash to load. Fit it with `--ramps off`.
+pub type PlainModel<'a, A> = Limited<'a, Scorer<'a, A, Encoded>, Encoded>;
 /// A model of named classes, in either arithmetic. It links no floating-point code. With over 64
 /// classes, `SUMS` must be their count.
 pub type ClassModel<'a, const SUMS: usize = { network::SUMS }> =
@@ -79,6 +81,12 @@ impl<'a, M: Classifier, S: Storage> Limited<'a, M, S> {
     /// `model`, behind `limits`.
     pub const fn new(limits: &'a [S::Of<Limit>], model: M) -> Self {
         Self { limits: Limits(limits), model }
+    }
+
+    /// The same limits before what `change` makes of the model.
+    #[inline(always)]
+    pub fn map<N>(self, change: impl FnOnce(M) -> N) -> Limited<'a, N, S> {
+        Limited { limits: self.limits, model: change(self.model) }
     }
 
     /// Classifies raw readings, in the order that `trainer inspect` shows. A category is its

@@ -147,7 +147,7 @@ const SLOPES: [u32; 44] = [
 
 /// Hermite pieces, lowest power first.
 #[expect(clippy::indexing_slicing, reason = "evaluated by the compiler")]
-static CUBICS: [[f32; 4]; 43] = {
+pub static CUBICS: [[f32; 4]; 43] = {
     const UNIT: f64 = 1.0 / (1u64 << 32) as f64;
     let mut pieces = [[0.0; 4]; 43];
     let mut i = 0;
@@ -167,7 +167,7 @@ static CUBICS: [[f32; 4]; 43] = {
 
 /// Each piece's start in 2^−24ths, and its slope and bend in 2^−20ths. Pieces meet exactly.
 #[expect(clippy::indexing_slicing, reason = "evaluated by the compiler")]
-static QUADRATICS: [(u32, u16, u16); 40] = {
+pub static QUADRATICS: [(u32, u16, u16); 40] = {
     const fn coarse(fine: u32) -> u32 {
         (fine + (1 << 11)) >> 12
     }

@@ -23,8 +23,12 @@ impl Reason {
     }
 }
 
+/// Up to `K` terms that move any classifier's score most, either way, largest first.
+///
+/// # Errors
+/// The row is refused.
 #[inline(always)]
-pub(crate) fn largest<const K: usize>(
+pub fn largest<const K: usize>(
     model: &impl Classifier,
     row: &(impl Row + ?Sized),
 ) -> Result<Vec<Reason, K>, InputError> {

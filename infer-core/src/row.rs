@@ -31,9 +31,9 @@ pub trait Row {
         }
     }
 
-    /// The whole row, where it is held as floats.
+    /// What `work` makes of the whole row, where that is to be had as floats.
     #[inline(always)]
-    fn floats(&self) -> Option<&[f32]> {
+    fn with_floats<T>(&self, _work: impl FnOnce(&[f32]) -> T) -> Option<T> {
         None
     }
 
@@ -111,8 +111,35 @@ impl Row for [f32] {
     }
 
     #[inline(always)]
-    fn floats(&self) -> Option<&[f32]> {
-        Some(self)
+    fn with_floats<T>(&self, work: impl FnOnce(&[f32]) -> T) -> Option<T> {
+        Some(work(self))
+    }
+}
+
+/// Readings that are made anew wherever they are read, so that straight-line code need not put
+/// them in memory first.
+#[derive(Debug, Clone, Copy)]
+pub struct Lazy<F>(pub F);
+
+impl<F: Fn() -> [f32; N], const N: usize> Row for Lazy<F> {
+    #[inline(always)]
+    fn needs_check(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn fits(&self, inputs: usize, _: bool) -> Result<(), InputError> {
+        has_length(N, inputs)
+    }
+
+    #[inline(always)]
+    fn reading(&self, input: usize) -> f32 {
+        self.0().reading(input)
+    }
+
+    #[inline(always)]
+    fn with_floats<T>(&self, work: impl FnOnce(&[f32]) -> T) -> Option<T> {
+        Some(work(&self.0()))
     }
 }
 
@@ -125,6 +152,11 @@ impl Row for [i16] {
     #[inline(always)]
     fn reading(&self, input: usize) -> f32 {
         soft::to_f32(self.get(input).copied().unwrap_or(0).into(), 0)
+    }
+
+    #[inline(always)]
+    fn is_set(&self, input: usize) -> bool {
+        self.get(input).is_some_and(|&reading| reading > 0)
     }
 
     #[inline(always)]

@@ -51,6 +51,19 @@ pub(crate) const fn to_scaled(x: f32, scale: i8) -> Option<i32> {
     Some(if bits & SIGN == 0 { magnitude } else { -magnitude })
 }
 
+/// [`to_scaled`] with one test on the usual path, and a number beyond 2^30 in place of `None`.
+#[inline(always)]
+pub(crate) const fn to_scaled_or_far(x: f32, scale: i8) -> i32 {
+    let bits = x.to_bits();
+    let shift = 158 - scale as i32 - (bits << 1 >> 24) as i32;
+    if (shift - 2) as u32 >= 30 {
+        core::hint::cold_path();
+        return (shift - 2) & i32::MIN;
+    }
+    let sign = bits as i32 >> 31;
+    (((bits << 8 | SIGN) >> shift) as i32 ^ sign) - sign
+}
+
 /// [`to_scaled`] of a whole number, without going through an `f32`.
 #[inline(always)]
 pub(crate) const fn short_scaled(x: i16, scale: i8) -> Option<i32> {

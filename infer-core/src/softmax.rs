@@ -142,13 +142,8 @@ mod tests {
                 (i64::from(noise(seed * 255 + at as u32)) << shift >> (10 + seed % 9)) as i32
             });
             let scores = &sums[..classes as usize];
-            let verdict = ClassVerdict {
-                sums,
-                classes: classes as u8,
-                best: highest(scores.iter().copied()),
-                class: 0,
-                shift,
-            };
+            let best = highest(scores.iter().copied());
+            let verdict = ClassVerdict { sums, classes: classes as u8, best, class: best, shift };
             let odds = |&sum: &i32| libm::exp2(f64::from(sum) / f64::from(1 << shift));
             let total: f64 = scores.iter().map(odds).sum();
             assert_eq!(verdict.probabilities_q24().sum::<u32>(), 1 << 24);

@@ -1,11 +1,14 @@
 //! A model with state: windows before it, or an alarm or smoothing after it.
 
+use heapless::Vec;
+
 use crate::format::{Record, Sections, Stage, tag};
 use crate::self_test::{Digest, PROBES, noise};
 use crate::storage::{Encoded, Storage, keep_rolled};
 use crate::window::{MAX_FEATURES, Windows};
 use crate::{
-    Alarm, Alarmed, ClassVerdict, Classifier, InputError, LoadError, Outcome, Row, Smoothing,
+    Alarm, Alarmed, ClassVerdict, Classifier, InputError, LoadError, Outcome, Reason, Row,
+    Smoothing, reasons,
 };
 
 /// What follows a model's verdicts.
@@ -103,16 +106,37 @@ impl<'a, S: Storage, const FEATURES: usize> Stages<'a, S, FEATURES> {
         R: Row + ?Sized,
     {
         match &self.windows {
-            None => Ok(Some(self.follow(model.classify(sample)?, words))),
+            None if S::IS_CONSTANT => self.on_row(model, words, sample),
+            None => self.on_row_apart(model, words, sample),
             Some(windows) if windows.take(words, sample)? => self.end_block_apart(model, words),
             Some(_) => Ok(None),
         }
     }
 
     #[inline(always)]
-    fn follow<V: Streamed>(&self, verdict: V, words: &mut [i32]) -> V::Output {
-        verdict
-            .then(self.after, words.get_mut(self.window_words()..self.words()).unwrap_or(&mut []))
+    fn on_row<M: Classifier<Verdict: Streamed>>(
+        &self,
+        model: &M,
+        words: &mut [i32],
+        row: &(impl Row + ?Sized),
+    ) -> Pushed<M> {
+        let verdict = model.classify(row)?;
+        Ok(Some(
+            verdict.then(
+                self.after,
+                words.get_mut(self.window_words()..self.words()).unwrap_or(&mut []),
+            ),
+        ))
+    }
+
+    #[inline(never)]
+    fn on_row_apart<M: Classifier<Verdict: Streamed>>(
+        &self,
+        model: &M,
+        words: &mut [i32],
+        row: &(impl Row + ?Sized),
+    ) -> Pushed<M> {
+        self.on_row(model, words, row)
     }
 
     /// What is due when [`Windows::take`] says that a block has ended.
@@ -130,8 +154,15 @@ impl<'a, S: Storage, const FEATURES: usize> Stages<'a, S, FEATURES> {
             return Ok(None);
         }
         let row = row.get(..windows.features.len()).unwrap_or(&[]);
-        let verdict = model.classify(row).map_err(|_| InputError::Overflow)?;
-        Ok(Some(self.follow(verdict, words)))
+        let mut pushed = if S::IS_CONSTANT {
+            self.on_row(model, words, row)
+        } else {
+            self.on_row_apart(model, words, row)
+        };
+        if let Err(error) = &mut pushed {
+            *error = InputError::Overflow;
+        }
+        pushed
     }
 
     /// Keeps the registers and the stack of a verdict out of the path of each sample.
@@ -142,6 +173,18 @@ impl<'a, S: Storage, const FEATURES: usize> Stages<'a, S, FEATURES> {
         words: &mut [i32],
     ) -> Pushed<M> {
         self.end_block(model, words)
+    }
+
+    /// As [`Stream::reasons`].
+    pub fn reasons<const K: usize>(
+        &self,
+        model: &impl Classifier,
+        words: &[i32],
+    ) -> Vec<Reason, K> {
+        let mut row = [0; FEATURES];
+        let windows = self.windows.filter(|windows| windows.latest(words, &mut row));
+        let row = windows.and_then(|windows| row.get(..windows.features.len()));
+        row.and_then(|row| reasons::largest(model, row).ok()).unwrap_or_default()
     }
 
     /// As [`Stream::finish`].
@@ -350,6 +393,12 @@ impl<'a, M: Stage<'a> + Classifier<Verdict: Streamed>, const WORDS: usize> Strea
     /// Forgets every sample. Call it after a gap, or between takes.
     pub fn reset(&mut self) {
         self.words.fill(0);
+    }
+
+    /// Up to `K` terms that moved the latest window's score most, largest first. Each one's
+    /// `input` is a feature. Call it before the next sample.
+    pub fn reasons<const K: usize>(&self) -> Vec<Reason, K> {
+        self.stages.reasons(&self.model, &self.words)
     }
 
     /// The model inside, which for a stream with no windows can give `reasons` for a row.

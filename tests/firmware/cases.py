@@ -1,6 +1,7 @@
 """Models and rows for firmware to replay, with the answers that `trainer predict` gives."""
 
 import csv
+import json
 import shutil
 import struct
 import subprocess
@@ -11,11 +12,13 @@ from typing import Any
 
 import numpy as np
 from common import ROOT, Array, Model, fit, readings, run, trainer, write_csv
+from simulate import with_events
 
 DATA = ROOT / "data"
+FROZEN = ROOT / "tests" / "frozen"
 RULES_TAG = 6
 ABOVE, MISSING = 4, 8
-REFUSED = 256
+NONE, ALARM = 256, 512
 # Readings that a model may refuse. The host says which it does.
 EXTREMES = [np.nan, np.inf, -np.inf, 3e38, -3e38, 1e9, -999, 1e-40]
 
@@ -32,31 +35,52 @@ class Case:
     reasons: list[float]
 
     @property
+    def is_stream(self) -> bool:
+        return bool(self.model["ram_bytes"])
+
+    @property
+    def is_named(self) -> bool:
+        return "biases" in self.model
+
+    @property
+    def is_yes_no(self) -> bool:
+        return not self.is_named and self.model["kind"] != "anomaly"
+
+    @property
+    def has_alarm(self) -> bool:
+        return "alarms a" in (self.model["promise"] or "")
+
+    @property
     def learns(self) -> bool:
         return (self.folder / "learned.bin").exists()
 
-    def answer(self, y: Array) -> "Case":
-        """Writes rows.bin, with what the host makes of each row."""
-        header = ",".join(f"c{at + 1}" for at in range(self.x.shape[1]))
-        # The last column keeps a row of blanks from being an empty line.
-        cells = np.column_stack([self.x, y])
-        np.savetxt(
-            self.folder / "rows.csv", cells, "%.9g", ",", header=header + ",label", comments=""
-        )
-        command: list[str | Path] = [trainer(), "predict", "model.bin", "rows.csv", "--explain"]
+    def predict(self, marks: Array) -> dict[int, dict[str, str]]:
+        """The host's line for each row that has one. In a stream, a mark ends a file."""
+        header = ",".join(f"c{at + 1}" for at in range(self.x.shape[1])) + ",label"
+        ends = [*(np.flatnonzero(marks[:-1]) + 1 if self.is_stream else []), len(marks)]
+        starts = dict[str, int]()
+        for start, end in zip([0, *ends], ends, strict=False):
+            # The last column keeps a row of blanks from being an empty line.
+            cells, name = np.column_stack([self.x, marks])[start:end], f"rows{start}.csv"
+            np.savetxt(self.folder / name, cells, "%.9g", ",", header=header, comments="")
+            starts[name] = start
+        command: list[str | Path] = [trainer(), "predict", "model.bin", *starts, "--explain"]
         printed = subprocess.run(command, cwd=self.folder, capture_output=True, text=True).stdout
-        lines = list(csv.DictReader(printed.splitlines()))
-        classes = [int(line["class"] or REFUSED) for line in lines]
-        numbers = [[line["score"] or 0, line["probability"] or 0] for line in lines]
-        words: list[Any] = [
-            self.x.view("<u4"),
-            y,
-            classes,
-            np.array(numbers, dtype="<f4").view("<u4"),
-        ]
+        lines = [*enumerate(csv.DictReader(printed.splitlines()))]
+        if self.model["window"]:
+            return {starts[line["file"]] + int(line["row"]) - 1: line for _, line in lines}
+        return {row: line for row, line in lines if line["class"]}
+
+    def answer(self, marks: Array) -> "Case":
+        """Writes rows.bin, with what the host makes of each row."""
+        lines, answers = self.predict(marks), np.tile([NONE, 0, 0], (len(marks), 1))
+        for row, line in lines.items():
+            numbers = np.array([line["score"], line["probability"] or 0], dtype="<f4").view("<u4")
+            answers[row] = [int(line["class"]) + ALARM * int(line.get("alarm", 0)), *numbers]
+        words: list[Any] = [self.x.view("<u4"), marks, answers]
         (self.folder / "rows.bin").write_bytes(np.column_stack(words).astype("<u4").tobytes())
         (self.folder / "name.txt").write_text(self.folder.name.split("_")[0])
-        reasons = filter(None, lines[0]["reasons"].split(" | "))
+        reasons = filter(None, lines[min(lines)]["reasons"].split(" | "))
         return replace(self, reasons=[float(part.rsplit("(", 1)[1][:-1]) for part in reasons])
 
 
@@ -69,18 +93,39 @@ def drifted(data: Path, out: Path) -> Path:
     return out
 
 
+def on_rows(folder: Path, title: str, data: Path) -> Case:
+    """The model in the folder's named.bin, on the rows of a file or of a folder of recordings."""
+    model = json.loads(run(trainer(), "inspect", "named.bin", "--json", cwd=folder))["models"][0]
+    run(trainer(), "export", "named.bin", "--bin", "model.bin", cwd=folder)
+    if not model["ram_bytes"]:
+        x, y = readings(data, model)
+        return Case(folder, title, model, x, []).answer(y)
+    files = sorted(data.glob("*/0[12].csv")) if data.is_dir() else [data]
+    takes = [readings(file, model)[0][:6000] for file in files]
+    # One take is shorter than any window, and the next is saturated.
+    takes[1:1] = [takes[0][:3], np.where(takes[0][:200] % 2 > 0.5, 32767, -32768).astype("<f4")]
+    marks = np.concatenate([np.arange(len(take)) == len(take) - 1 for take in takes])
+    return Case(folder, title, model, np.concatenate(takes), []).answer(marks)
+
+
 def fitted(folder: Path, data: object, *flags: object) -> Case:
     assert isinstance(data, Path)
     folder.mkdir()
-    model = fit(data, folder / "named.bin", *flags)[0]
-    run(trainer(), "export", "named.bin", "--bin", "model.bin", cwd=folder)
+    fit(data, folder / "named.bin", *flags)
     title = " ".join(map(str, [data.name, *flags]))
     if "--learnable" in flags:
         data = drifted(data, folder / "drifted.csv")
         run(trainer(), "learn", "named.bin", data, "--out", "taught.bin", cwd=folder)
         run(trainer(), "export", "taught.bin", "--bin", "learned.bin", cwd=folder)
-    x, y = readings(data, model)
-    return Case(folder, title, model, x, []).answer(y)
+    return on_rows(folder, title, data)
+
+
+def frozen(folder: Path) -> Iterator[Case]:
+    lines = (FROZEN / "list.txt").read_text().splitlines()
+    for at, (name, rows, *_) in enumerate(line.split() for line in lines if line[0] != "#"):
+        (own := folder / f"frozen{at}").mkdir()
+        shutil.copy(FROZEN / f"{name}.bin", own / "named.bin")
+        yield on_rows(own, f"{name}.bin", FROZEN / rows)
 
 
 def rules(file: bytes) -> Iterator[tuple[int, int, int, np.float32]]:
@@ -125,9 +170,13 @@ def edges(case: Case) -> Case | None:
         return None
     folder = case.folder.with_name(f"{case.folder.name}_edges")
     shutil.copytree(case.folder, folder, ignore=shutil.ignore_patterns("learned.bin"))
-    x = np.array([case.x[0], *around_cuts(case), *with_extremes(case)], dtype="<f4")
+    x = np.array([case.x[0], *with_extremes(case)], dtype="<f4")
+    if case.is_stream:
+        x = np.concatenate([case.x[:300], np.insert(case.x[: len(x)], range(len(x)), x, axis=0)])
+    else:
+        x = np.array([*x, *around_cuts(case)], dtype="<f4")
     return replace(case, folder=folder, title=f"{case.title}, at edges", x=x).answer(
-        np.zeros(len(x))
+        np.arange(len(x)) == len(x) - 1
     )
 
 
@@ -154,6 +203,37 @@ def wild_readings(folder: Path) -> Path:
     return write_csv(folder / "wild.csv", x, y)
 
 
+def stages(folder: Path) -> list[list[object]]:
+    """A fit for each stage beyond slopes and rules."""
+    random, fixed = np.random.default_rng(5), ["--arithmetic", "fixed"]
+    x = random.normal(size=(1500, 4))
+    slanted = np.abs(x @ [1, 1, -1, 0]) + np.abs(x @ [1, -1, 0, 1]) > 2.6
+    ramps = write_csv(folder / "ramps.csv", (300 * x + [0, 0, 2e4, 0]).round(), slanted)
+    kinds = (x[:, 0] > x[:, 1]) + 2 * slanted + (x[:, 2] > 1)
+    x[::50, 1], x[::70, 3] = np.nan, -999
+    classes = write_csv(folder / "classes.csv", x, kinds)
+    x, y = with_events(12_000, 0.9, random, every=500, length=60)
+    events = write_csv(folder / "events.csv", (100 * x).round(), y)
+    x[::40, 0], x[::90, 2] = np.nan, -999
+    holed = write_csv(folder / "holed.csv", x, y)
+    budget = ["--rate", 1, "--false-alarm", "5/hour"]
+    return [
+        [ramps],
+        [ramps, *fixed],
+        [classes],
+        [classes, "--model", "winnow", "--max-bytes", 1500],
+        [classes, "--normal", 0],
+        [DATA / "pump.csv", "--target", "fault", "--normal", 0, "--max-bytes", 400],
+        [events, *budget],
+        [events, *budget, "--normal", 0],
+        [events, *budget, *fixed, "--window", 20, "--hop", 2],
+        [holed, "--window", 48, "--hop", 60],
+        [DATA / "gestures"],
+        [DATA / "gestures", "--window", 30, "--hop", 6, "--smooth", "auto", "--model", "winnow"],
+        [DATA / "gestures", "--window", 64, "--normal", "wave"],
+    ]
+
+
 def all_cases(folder: Path, others: list[Path]) -> list[Case]:
     bits = np.random.default_rng(3).random((1500, 70)) < 0.3
     wide: list[object] = [write_csv(folder / "wide.csv", bits, bits[:, :40].sum(axis=1) > 12, "%d")]
@@ -177,4 +257,9 @@ def all_cases(folder: Path, others: list[Path]) -> list[Case]:
     lines += [[*votes, *kind, "--classic"] for kind in kinds]
     wild = wild_readings(folder)
     lines += [[wild, *flags] for flags in (["--learnable"], fixed[0])]
-    return [fitted(folder / f"case{at}", *line) for at, line in enumerate(lines)]
+    x = np.random.default_rng(6).normal(size=(900, 7)) * 3
+    linear = write_csv(folder / "linear.csv", x[:, :6], x.sum(axis=1) + 2 * x[:, 6] > 0)
+    lines += [[linear, *fixed[0], "--rules", "off"], *stages(folder)]
+    return [fitted(folder / f"case{at}", *line) for at, line in enumerate(lines)] + [
+        *frozen(folder)
+    ]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from boards import EXAMPLE, LIBRARY_HEADER, cargo, check_as_cpp, image, qemu
 from common import ROOT, TARGETS, fit, run, trainer
+from standalone import simavr
 
 
 def host_answer(folder: Path, model: str, row: str) -> list[str]:
@@ -18,8 +19,27 @@ def in_rust(folder: Path) -> None:
         cargo("build", core, EXAMPLE, "--release")
         assert "p = " in qemu(core, image(core, "firmware-example"), folder)
         assert "after learning" in qemu(core, image(core, "learn"), folder)
-        sources = re.findall(r"(\w+) model: Ok", qemu(core, image(core, "update"), folder))
-        assert sources == ["updated", "baked", "updated"], sources
+        assert "Shake" in qemu(core, image(core, "gestures"), ROOT)
+
+
+def updates(folder: Path) -> None:
+    cargo("build", "m0", EXAMPLE / "update", "--release", "--features", "microbit")
+    sources = re.findall(r"(\w+) model: Ok", qemu("m0", image("m0", "microbit"), folder))
+    assert sources == ["updated", "baked", "baked", "updated"], sources
+    for core, board in (("m0", "microbit"), ("m4f", "stm32")):
+        cargo("clippy", core, EXAMPLE / "update", "--features", board, "--", "-D", "warnings")
+
+
+def on_an_uno(folder: Path) -> None:
+    flags = ["--max-ram", 384, "--arithmetic", "fixed"]
+    fit(ROOT / "data" / "gestures", folder / "g.bin", *flags)
+    run(trainer(), "export", "g.bin", "--c-standalone", "gestures.h", cwd=folder)
+    run("make", "-f", EXAMPLE / "arduino/Makefile", cwd=folder)
+    heard = re.findall(r"idle|shake|wave|circle", simavr(folder / "gestures.elf", "atmega328p"))
+    assert heard[0] == "idle" and heard[-1] == "shake", heard
+    # Its constants stay in flash: all that is copied to RAM is the sketch's own few words.
+    sizes = run("avr-size", "gestures.elf", cwd=folder).split()
+    assert int(sizes[7]) < 100, sizes
 
 
 def in_c(folder: Path) -> None:
@@ -52,11 +72,18 @@ def the_guide(folder: Path) -> None:
     assert interface in (EXAMPLE / "src/pump.rs").read_text()
 
 
+def the_gestures_guide(folder: Path) -> None:
+    assert "Shake" in follow("docs/gestures.md", folder)
+
+
 def check(folder: Path) -> None:
     flags = ["--target", "fault", "--learnable", "--model", "probit"]
     fit(ROOT / "data" / "pump.csv", folder / "m.bin", *flags)
     run(trainer(), "export", "m.bin", "--c", "pump.h", "--bin", "update.bin", cwd=folder)
     in_rust(folder)
     in_c(folder)
+    updates(folder)
+    on_an_uno(folder)
     the_guide(folder)
+    the_gestures_guide(folder)
     print("the examples and the guide run", flush=True)

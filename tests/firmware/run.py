@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "benches"))
 
 import examples
 import numpy as np
+import standalone
 from boards import BUILT, HERE, LIBRARY_HEADER, cargo, check_as_cpp, image, qemu, run_c
 from cases import Case, all_cases, edges
 from common import GCC_FLAGS, ROOT, TARGETS, is_packed, run, trainer
@@ -33,7 +34,10 @@ def build(cases: list[Case], folder: Path) -> None:
         tables = ["--table-bits", "5"] * (packed and case.learns)
         run(trainer(), "export", case.folder / "named.bin", "--rust", source, *tables)
         run("rustfmt", "--edition", "2024", "--check", source)
-        listed.append(f'{"words" if packed else "floats"} {name} {case.x.shape[1]} "{source}"')
+        form = "whole" if "fn predict_i16" in source.read_text() else "floats"
+        form = "stream" if case.is_stream else "words" if packed else form
+        kind = "named" if case.is_named else "plain"
+        listed.append(f'{form} {kind} {name} {case.x.shape[1]} "{source}"')
     (folder / "exports.rs").write_text("exports! {\n" + "\n".join(listed) + "\n}\n")
     os.environ["EXPORTS"] = str(folder / "exports.rs")
     cargo("clippy", "m4f", HERE, "--", "-D", "warnings")
@@ -44,7 +48,8 @@ def build(cases: list[Case], folder: Path) -> None:
 
 def through_the_library(case: Case) -> None:
     prefix = "infer_fixed_" if case.model["arithmetic"] == "fixed" else "infer_"
-    sources = [f"-DAPI(name)={prefix}##name", LIBRARY_HEADER, HERE / "c/library.c"]
+    source = HERE / ("c/library.c" if case.is_yes_no and not case.is_stream else "c/classifier.c")
+    sources = [f"-DAPI(name)={prefix}##name", *["-DNAMED"] * case.is_named, LIBRARY_HEADER, source]
     run(trainer(), "export", "named.bin", "--c", "m.h", cwd=case.folder)
     check_as_cpp(case.folder, *sources)
     for core in GCC_FLAGS:
@@ -61,7 +66,21 @@ def replay(case: Case) -> None:
             printed = qemu(core, image(core, way), case.folder, roomy=True)
             check_printed(case, printed, may_learn=way == "loaded")
     through_the_library(case)
+    standalone.replay(case)
     print(f"{len(case.x)} rows match: {case.title}", flush=True)
+
+
+def the_library_replaces_nothing(folder: Path) -> None:
+    for core in GCC_FLAGS:
+        library = image(core, "libinfer.a")
+        exported = run("arm-none-eabi-nm", "--extern-only", "--defined-only", "-j", library).split()
+        assert all(name.startswith("infer_") for name in exported), exported
+        sizes = []
+        for flags in ([], ["-DWITH_LIBRARY", library]):
+            run_c(core, folder, LIBRARY_HEADER, HERE / "c/own.c", *flags, "-lm")
+            symbols = run("arm-none-eabi-nm", "--print-size", "a.out", cwd=folder)
+            sizes.append(re.findall(r" (\w+ \w (?:sinf|sqrtf|memcpy))\n", symbols))
+        assert sizes[0] == sizes[1] and len(sizes[0]) == 3, sizes
 
 
 def main(folder: Path) -> None:
@@ -70,6 +89,7 @@ def main(folder: Path) -> None:
     build(cases, folder)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(replay, cases + [found for case in cases if (found := edges(case))]))
+    the_library_replaces_nothing(folder)
     examples.check(folder)
 
 

@@ -174,8 +174,16 @@ fn names_and_labels_stay_text() {
 #[test]
 fn the_firmware_code_in_the_docs_is_the_example_that_is_compiled() {
     let squeezed = |code: &str| code.split_whitespace().collect::<String>();
-    let sources =
-        ["src/main.rs", "src/bin/update.rs", "src/bin/learn.rs", "c/main.c", "c/CMakeLists.txt"];
+    let sources = [
+        "src/main.rs",
+        "src/bin/gestures.rs",
+        "update/src/lib.rs",
+        "arduino/gestures.ino",
+        "c/standalone.c",
+        "src/bin/learn.rs",
+        "c/main.c",
+        "c/CMakeLists.txt",
+    ];
     let compiled = sources.map(|file| squeezed(&text(&format!("firmware-example/{file}"))));
     let pages = std::fs::read_dir(repository("docs"))
         .unwrap()

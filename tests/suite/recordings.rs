@@ -19,7 +19,7 @@ fn takes(path: impl Fn(&str, usize) -> String) -> Folder {
     folder
 }
 
-const ROWS: &str = "--positive shake";
+const ROWS: &str = "--window off --positive shake";
 
 #[test]
 fn classes_come_from_folders_names_or_the_command_line() {

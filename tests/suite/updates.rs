@@ -1,7 +1,9 @@
 //! Field updates: what is accepted, and what a power cut leaves.
 
+use std::task::{Context, Poll, Waker};
+
 use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
-use infer_core::slots::{Slots, UpdateError};
+use infer_core::slots::{AsyncSlots, Slots, UpdateError};
 use infer_core::{LoadError, Model, format};
 
 use crate::support::{Folder, text};
@@ -102,20 +104,16 @@ impl Flash {
     }
 }
 
-impl AsRef<[u8]> for Flash {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
 impl ErrorType for Flash {
     type Error = NorFlashErrorKind;
 }
 
 impl ReadNorFlash for Flash {
-    const READ_SIZE: usize = 1;
-    fn read(&mut self, _: u32, _: &mut [u8]) -> Result<(), Self::Error> {
-        unreachable!("models are read in place")
+    const READ_SIZE: usize = 4;
+    fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        embedded_storage::nor_flash::check_read(self, offset, bytes.len())?;
+        bytes.copy_from_slice(&self.bytes[offset as usize..][..bytes.len()]);
+        Ok(())
     }
     fn capacity(&self) -> usize {
         self.bytes.len()
@@ -131,27 +129,97 @@ impl NorFlash for Flash {
     }
     fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
         embedded_storage::nor_flash::check_write(self, offset, bytes.len())?;
+        assert!(
+            self.bytes[offset as usize..][..bytes.len()].iter().all(|&byte| byte == 0xff),
+            "written twice"
+        );
         (offset as usize..).zip(bytes).try_for_each(|(at, byte)| self.change(at, |old| old & byte))
     }
 }
 
+/// The same flash behind the async traits, which waits once in each call.
+struct Slow(Flash);
+
+async fn pause() {
+    let mut has_waited = false;
+    std::future::poll_fn(|_| {
+        if std::mem::replace(&mut has_waited, true) { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
+}
+
+impl ErrorType for Slow {
+    type Error = NorFlashErrorKind;
+}
+
+impl embedded_storage_async::nor_flash::ReadNorFlash for Slow {
+    const READ_SIZE: usize = Flash::READ_SIZE;
+
+    async fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        pause().await;
+        self.0.read(offset, bytes)
+    }
+
+    fn capacity(&self) -> usize {
+        self.0.capacity()
+    }
+}
+
+impl embedded_storage_async::nor_flash::NorFlash for Slow {
+    const WRITE_SIZE: usize = Flash::WRITE_SIZE;
+    const ERASE_SIZE: usize = Flash::ERASE_SIZE;
+
+    async fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
+        pause().await;
+        self.0.erase(from, to)
+    }
+
+    async fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
+        pause().await;
+        self.0.write(offset, bytes)
+    }
+}
+
+/// The slots, with firmware on both sides of them.
+const RANGE: std::ops::Range<u32> = 128..640;
+const BUFFER: usize = 300;
+
+fn erased(power: usize) -> Flash {
+    Flash { bytes: [vec![7; 128], vec![0xff; 512], vec![7; 128]].concat(), power }
+}
+
+fn check(bytes: &[u8]) -> Result<(), LoadError> {
+    Model::accept(bytes, Model::load(bytes)?.fingerprint).map(drop)
+}
+
 fn install(slots: &mut Slots<Flash>, model: &[u8]) -> Result<(), UpdateError<NorFlashErrorKind>> {
-    let mut update = slots.begin()?;
-    model.chunks(19).try_for_each(|chunk| update.write(chunk))?;
-    update.commit()
+    let mut buffer = [0; BUFFER];
+    let mut update = slots.begin(&mut buffer)?;
+    // A caller that ignores a failure must do no harm.
+    let results: Vec<_> = model.chunks(19).map(|chunk| update.write(chunk)).collect();
+    assert!(
+        results
+            .iter()
+            .skip_while(|result| result.is_ok())
+            .skip(1)
+            .all(|result| *result == Err(UpdateError::Ended))
+    );
+    results.into_iter().chain([update.commit()]).collect()
+}
+
+fn booted(slots: &mut Slots<Flash>) -> Option<u32> {
+    Some(Model::load(slots.newest(&mut [0; BUFFER])?).unwrap().digest())
 }
 
 #[test]
 fn a_power_cut_at_any_byte_leaves_the_old_model_or_the_new() {
     let models = [0, 3000, 6000, 9000].map(|skip| fitted(&pump(skip), ""));
-    let fingerprint = Model::load(&models[0]).unwrap().fingerprint;
-    let (mut flash, mut old) = (Flash { bytes: vec![0xff; 512], power: 0 }, None);
+    let (mut flash, mut old) = (erased(0), None);
     for model in &models {
         let new = Some(Model::load(model).unwrap().digest());
         for power in 0.. {
-            let mut slots = Slots::new(Flash { power, ..flash.clone() }, fingerprint);
-            let (result, booted) =
-                (install(&mut slots, model), slots.newest().map(|model| model.digest()));
+            let mut slots = Slots::new(Flash { power, ..flash.clone() }, RANGE, check).unwrap();
+            let (result, booted) = (install(&mut slots, model), booted(&mut slots));
             assert!(booted == new || booted == old && result.is_err(), "cut at {power}");
             if result.is_ok() {
                 (flash, old) = (slots.release(), new);
@@ -159,11 +227,34 @@ fn a_power_cut_at_any_byte_leaves_the_old_model_or_the_new() {
             }
         }
     }
-    let mut slots = Slots::new(Flash { power: usize::MAX, ..flash }, fingerprint);
-    assert_eq!(install(&mut slots, &[0; 300]), Err(UpdateError::TooLarge));
+    let mut slots = Slots::new(Flash { power: usize::MAX, ..flash }, RANGE, check).unwrap();
+    assert_eq!(install(&mut slots, &[0; 260]), Err(UpdateError::TooLarge));
     assert_eq!(
         install(&mut slots, &models[0][..50]),
         Err(UpdateError::Refused(LoadError::Checksum))
     );
-    assert_eq!(slots.newest().map(|model| model.digest()), old);
+    assert_eq!(booted(&mut slots), old);
+    let bytes = slots.release().bytes;
+    assert_eq!([&bytes[..128], &bytes[640..]], [[7; 128]; 2]);
+    for range in [0..384, 64..576, 512..1024, 128..128] {
+        assert_eq!(Slots::new(erased(0), range, check).err(), Some(UpdateError::Range));
+    }
+}
+
+#[test]
+fn the_async_slots_write_what_the_blocking_ones_do() {
+    let model = fitted(&pump(0), "");
+    let mut blocking = Slots::new(erased(usize::MAX), RANGE, check).unwrap();
+    install(&mut blocking, &model).unwrap();
+    let work = async {
+        let (mut slots, mut buffer) =
+            (AsyncSlots::new(Slow(erased(usize::MAX)), RANGE, check).unwrap(), [0; BUFFER]);
+        let mut update = slots.begin(&mut buffer).await.unwrap();
+        update.write(&model).await.unwrap();
+        update.commit().await.unwrap();
+        assert!(slots.newest(&mut buffer).await.unwrap().starts_with(&model));
+        assert_eq!(slots.release().0.bytes, blocking.release().bytes);
+    };
+    let mut work = std::pin::pin!(work);
+    while work.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {}
 }

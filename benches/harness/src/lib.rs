@@ -3,8 +3,8 @@
 
 #![no_std]
 
-/// What `entry` returns in place of a class, for a row that was refused.
-pub const REFUSED: u32 = 2;
+/// What `entry` returns in place of a class, where there is no verdict.
+pub const REFUSED: u32 = 256;
 
 /// An image that can panic will not link.
 #[panic_handler]
@@ -21,7 +21,7 @@ macro_rules! entry {
     ($row:ident: $type:ty, $result:expr, class) => {
         #[unsafe(no_mangle)]
         extern "C" fn entry($row: &$type) -> u32 {
-            $result.map_or($crate::REFUSED, |verdict| verdict.is_positive().into())
+            $result.map_or($crate::REFUSED, |verdict| verdict.index() as u32)
         }
     };
     ($row:ident: $type:ty, $result:expr, probability_q24) => {
@@ -71,6 +71,21 @@ macro_rules! loaded {
     ($file:literal, $model:ty, $method:ident($type:ty), $answer:ident) => {
         $crate::setup!($model, <$model>::load(core::hint::black_box(include_bytes!($file))).ok());
         $crate::entry!(row: $type, state().$method(row.as_slice()), $answer);
+    };
+}
+
+/// A stream, exported or loaded, which answers with its class at each hop.
+#[macro_export]
+macro_rules! stream {
+    ($source:literal, $method:ident($type:ty)) => {
+        #[path = $source]
+        mod model;
+        $crate::setup!(model::Stream, Some(model::Stream::new()));
+        $crate::entry!(row: $type, state().$method(row).ok().flatten(), class);
+    };
+    ($file:literal, $model:ty, $method:ident($type:ty)) => {
+        $crate::setup!($model, <$model>::load(core::hint::black_box(include_bytes!($file))).ok());
+        $crate::entry!(row: $type, state().$method(row.as_slice()).ok().flatten(), class);
     };
 }
 

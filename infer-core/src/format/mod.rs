@@ -9,6 +9,8 @@
 
 mod head;
 mod loader;
+#[cfg(any(test, target_os = "none"))]
+mod nibbles;
 mod record;
 
 use core::ops::Range;
@@ -19,7 +21,6 @@ pub use record::{Record, entries, table};
 pub(crate) use record::{put, record, take};
 
 use crate::LoadError;
-use crate::storage::keep_rolled;
 
 /// The first bytes of every model file.
 pub const MAGIC: [u8; 4] = *b"YNCL";
@@ -82,24 +83,16 @@ pub mod tag {
     pub const STREAM_TEST: u8 = 132;
 }
 
-// Loading is rare, so a device goes a byte at a time, with no table, to save flash.
-#[cfg(target_os = "none")]
-type CrcTable = crc::NoTable;
-#[cfg(not(target_os = "none"))]
-type CrcTable = crc::Table<16>;
-const CRC_STEP: usize = if cfg!(target_os = "none") { 1 } else { usize::MAX };
-static CRC: crc::Crc<u32, CrcTable> = crc::Crc::<u32, CrcTable>::new(&crc::CRC_32_ISO_HDLC);
-
 /// The CRC-32 of zlib and Ethernet.
-#[inline(never)]
+#[cfg(not(target_os = "none"))]
 pub fn checksum(bytes: &[u8]) -> u32 {
-    let mut digest = CRC.digest();
-    for step in bytes.chunks(CRC_STEP) {
-        keep_rolled();
-        digest.update(step);
-    }
-    digest.finalize()
+    static CRC: crc::Crc<u32, crc::Table<16>> =
+        crc::Crc::<u32, crc::Table<16>>::new(&crc::CRC_32_ISO_HDLC);
+    CRC.checksum(bytes)
 }
+
+#[cfg(target_os = "none")]
+pub use nibbles::checksum;
 
 /// Rewrites the checksum that ends `file`. A slice under four bytes is left alone.
 pub fn seal(file: &mut [u8]) {

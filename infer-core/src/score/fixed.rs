@@ -24,7 +24,7 @@ record! {
         pub weight: i16,
         /// −96 to 124.
         pub scale: i8,
-        /// Scaling that waits until a large offset has been subtracted; 0 to 30.
+        /// Scaling that waits until the centre has been subtracted; 0 to 30.
         pub boost: u8,
     }
 }
@@ -37,10 +37,20 @@ const SHORT_SCALE: u8 = SCALED_BITS - 16;
 impl FixedTerm {
     /// The bits that are dropped from a product.
     pub const PRODUCT_SHIFT: u8 = 16;
+    /// The largest boost at which the narrow parts of any unrolled terms add up to under 2^30.
+    pub const NARROW_BOOST: u8 = 7;
+    /// A narrow term's product fits while its reading is under this many steps from the centre.
+    pub const NARROW_REACH: i32 = 1 << 16;
 
     /// A term from its fields, in their stated ranges.
     pub const fn new(centre: i32, weight: i16, scale: i8, boost: u8) -> Self {
         Self { centre, weight, scale, boost }
+    }
+
+    /// Whether an ordinary reading is so few steps from the centre that one multiply will do.
+    #[inline(always)]
+    pub const fn is_narrow(self) -> bool {
+        self.boost != 0 && self.boost <= Self::NARROW_BOOST
     }
 
     #[inline(always)]
@@ -52,7 +62,6 @@ impl FixedTerm {
     fn apply_scaled(self, scaled: i32) -> Option<i32> {
         let mut offset = scaled.wrapping_sub(self.centre);
         if self.boost != 0 {
-            core::hint::cold_path();
             offset = shifted_left(offset, self.boost)?;
         }
         // Two 32-bit products, because a Cortex-M0 has no long multiply.
@@ -92,6 +101,36 @@ fn dot<S: Storage, T: Copy>(
         keep_rolled();
         z = z.checked_add(apply(S::read(term), reading)?)?;
     }
+    Some(z)
+}
+
+/// The same sum for constant narrow terms, with one multiply each, unless a reading is out of reach.
+#[inline(always)]
+fn narrow_dot<S: Storage>(bias: i32, terms: &[S::Of<FixedTerm>], readings: &[f32]) -> Option<i32> {
+    const REACH: i32 = FixedTerm::NARROW_REACH;
+    let mut z = bias;
+    walk::<S, ()>(
+        terms.len(),
+        true,
+        #[inline(always)]
+        |index| {
+            let (term, &reading) =
+                S::get::<FixedTerm>(terms, index).zip(readings.get(index)).ok_or(())?;
+            let offset = soft::to_scaled_or_far(reading, term.scale).wrapping_sub(term.centre);
+            if !(-REACH..REACH).contains(&offset) {
+                return Err(());
+            }
+            // The check also keeps the compiler from putting off every add until the end.
+            z = z
+                .checked_add(
+                    offset.wrapping_mul(term.weight.into())
+                        >> (FixedTerm::PRODUCT_SHIFT - term.boost),
+                )
+                .ok_or(())?;
+            Ok(0)
+        },
+    )
+    .ok()?;
     Some(z)
 }
 
@@ -207,13 +246,34 @@ impl<S: Storage> Scorer<'_, Fixed, S> {
     #[inline(always)]
     fn dense_sum<R: Row + ?Sized>(&self, row: &R) -> Result<i32, InputError> {
         let (mut z, is_constant) = (self.head.bias, self.terms.len() <= S::UNROLL);
-        let quick = match (row.floats(), row.shorts()) {
+        let mut row = row;
+        let quick = match row.shorts() {
             _ if !self.is_dense() => self.features.check(row).map(|()| None)?,
-            (Some(floats), _) => dot::<S, _>(z, self.terms, floats, FixedTerm::apply),
-            (_, Some(shorts)) if !is_constant => {
+            Some(_) if is_constant => None,
+            Some(shorts) => {
                 dot::<S, _>(z, self.terms, shorts, |term, x| term.apply_short(x, false))
             }
-            _ => None,
+            None if is_constant
+                && self.terms.iter().all(|term| S::read::<FixedTerm>(term).is_narrow()) =>
+            {
+                let quick = row
+                    .with_floats(
+                        #[inline(always)]
+                        |floats| narrow_dot::<S>(z, self.terms, floats),
+                    )
+                    .flatten();
+                if quick.is_none() {
+                    core::hint::cold_path();
+                    row = core::hint::black_box(row);
+                }
+                quick
+            }
+            None => row
+                .with_floats(
+                    #[inline(always)]
+                    |floats| dot::<S, _>(z, self.terms, floats, FixedTerm::apply),
+                )
+                .flatten(),
         };
         if let Some(z) = quick {
             return Ok(z);

@@ -107,9 +107,11 @@ impl<S: Storage> Scorer<'_, Float, S> {
         let (mut row, is_dense) = (row, self.is_dense());
         if !is_dense {
             self.features.check(row)?;
-        } else if let Some(readings) = row.floats() {
+        } else if let Some(z) = row.with_floats(
+            #[inline(always)]
+            |readings| probit::dot::<S>(bias, self.terms, readings),
+        ) {
             // Any bad reading spoils the sum, so one test checks them all.
-            let z = probit::dot::<S>(bias, self.terms, readings);
             if z.is_finite() {
                 return Ok(z);
             }
@@ -117,12 +119,12 @@ impl<S: Storage> Scorer<'_, Float, S> {
             // Otherwise this path is unrolled too, and holds on to the fast one's registers.
             row = core::hint::black_box(row);
             if self.features.optional.is_empty() {
-                let mut all =
-                    row.floats().unwrap_or(&[]).iter().enumerate().inspect(|_| keep_rolled());
-                let bad = all.find(|(_, reading)| !soft::is_finite(**reading));
-                return Err(
-                    bad.map_or(InputError::Overflow, |(input, &x)| InputError::of(input, x))
-                );
+                let first_bad = |readings: &[f32]| {
+                    let mut all = readings.iter().enumerate().inspect(|_| keep_rolled());
+                    all.find(|(_, reading)| !soft::is_finite(**reading))
+                        .map(|(input, &x)| InputError::of(input, x))
+                };
+                return Err(row.with_floats(first_bad).flatten().unwrap_or(InputError::Overflow));
             }
         }
         let (mut z, Self { terms, term_inputs, .. }) = (bias, *self);

@@ -77,31 +77,6 @@ impl<'a, A: Arithmetic> Scorer<'a, A, Encoded> {
         })
     }
 
-    /// As [`Model::load`](crate::Model::load), in less flash, but only for a model with no
-    /// limits and no ramps.
-    ///
-    /// # Errors
-    /// Also [`LoadError::WrongType`] for a model with either.
-    pub fn load(bytes: &'a [u8]) -> Result<Self, LoadError> {
-        Self::load_kind(bytes, None)
-    }
-
-    /// As [`Scorer::load`], but picks the model of the given kind where one is given.
-    ///
-    /// # Errors
-    /// Also [`LoadError::NoSuchModel`].
-    pub fn load_kind(bytes: &'a [u8], kind: Option<Kind>) -> Result<Self, LoadError> {
-        Sections::find(bytes, kind)?.load()
-    }
-
-    /// The same for [`Model::accept`](crate::Model::accept).
-    ///
-    /// # Errors
-    /// As [`Scorer::load`], and [`LoadError::WrongInputs`] or [`LoadError::SelfTest`].
-    pub fn accept(bytes: &'a [u8], fingerprint: u32) -> Result<Self, LoadError> {
-        Sections::find(bytes, None)?.accept(fingerprint)
-    }
-
     fn is_sound(&self, head: &Head) -> bool {
         let is_winnow = head.kind == Kind::Winnow;
         let mut reach = if is_winnow { (head.bias as i32).unsigned_abs() } else { 0 };

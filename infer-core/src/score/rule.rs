@@ -75,6 +75,29 @@ impl Rule {
         f32::from_bits(self.cut_rank as u32 & 1 << 31 | self.cut_rank.unsigned_abs())
     }
 
+    /// The greatest whole number that is not above the cut, near enough for an `i16`, and whether
+    /// it is the cut.
+    #[inline(always)]
+    pub const fn whole_cut(self) -> (i32, bool) {
+        let Some(near) = soft::to_scaled(self.cut(), 0) else {
+            return (self.cut_rank.signum() << 30, false);
+        };
+        let is_whole = soft::rank(soft::to_f32(near, 0)) == self.cut_rank;
+        (near - (self.cut_rank < 0 && !is_whole) as i32, is_whole)
+    }
+
+    /// [`Rule::holds`] for a whole number. For a rule that the compiler knows, it is one compare.
+    #[inline(always)]
+    pub(crate) const fn holds_short(self, reading: i16) -> bool {
+        let ((cut, is_whole), reading) = (self.whole_cut(), reading as i32);
+        let outcome = match reading > cut {
+            true => ABOVE,
+            false if reading == cut && is_whole => EQUAL,
+            false => BELOW,
+        };
+        self.shape as u8 & outcome != 0
+    }
+
     /// Whether `reading` passes this one condition; see [`Test`] for NaN.
     #[inline(always)]
     pub const fn holds(self, reading: f32) -> bool {
@@ -107,6 +130,19 @@ mod tests {
                 assert_eq!(holds(Test::Is), x == cut);
                 assert_eq!(holds(Test::IsNot), x != cut && !x.is_nan());
                 assert_eq!(holds(Test::Missing), x.is_nan());
+            }
+        }
+    }
+
+    #[test]
+    fn a_whole_reading_passes_as_its_float_does() {
+        for cut in [0.0, -0.0, 0.5, -0.5, 1e-30, -1e-30, 7.0, -7.0, -7.25, 32767.0, 4e4, -3e9, 3e38]
+        {
+            for test in [Test::Above, Test::AtMost, Test::Is, Test::IsNot, Test::Missing] {
+                let rule = Rule::new(0, test, cut, 0);
+                for reading in (-9..9).chain([i16::MIN, i16::MAX]) {
+                    assert_eq!(rule.holds_short(reading), rule.holds(reading.into()), "{rule:?}");
+                }
             }
         }
     }

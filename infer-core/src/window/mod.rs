@@ -205,6 +205,22 @@ impl<'a, S: Storage> Windows<'a, S> {
         has_closed
     }
 
+    /// Writes again the features of the window that the latest block closed, if it closed one.
+    pub fn latest(&self, words: &[i32], row: &mut [i16]) -> bool {
+        let Frame { hop, blocks, open, slots, .. } = self.frame;
+        let (Some(&clock @ ..0), cycle) = (words.get(1), u32::from(hop) * u32::from(open)) else {
+            return false;
+        };
+        let has_ended = |window: &u8| {
+            let end = u32::from(*window) * u32::from(hop) + u32::from(blocks);
+            end.checked_sub(cycle).unwrap_or(end) == (clock & !IS_FULL) as u32
+        };
+        let window = (0..open).find(has_ended).and_then(|window| {
+            words.get(usize::from(slots) + usize::from(window) * self.stride()..)
+        });
+        window.map(|window| self.close(window, row)).is_some()
+    }
+
     #[inline(always)]
     fn each_feature(&self, mut visit: impl FnMut(usize, Feature)) {
         let features = self.features;

@@ -16,7 +16,8 @@ use crate::read::{Decimal, Hints};
 )]
 #[command(after_help = "Examples:
   trainer fit --out model.bin                           try it on the built-in data
-  trainer fit pump.csv --target fault --out model.bin   fit your own log
+  trainer fit gestures/ --out model.bin                 fit a folder of recordings
+  trainer fit pump.csv --target fault --out model.bin   fit a log with a label column
   trainer predict model.bin new.csv                     score new rows as the device would
   trainer export model.bin --rust src/pump.rs           bake the model into firmware")]
 pub struct Cli {
@@ -29,6 +30,8 @@ pub enum Command {
     /// Fit Winnow and probit, print a summary, and write the model file
     #[command(after_help = "Examples:
   trainer fit pump.csv --target fault --out model.bin --report report.html
+  trainer fit gestures/ --out model.bin --max-ram 384
+  trainer fit healthy.csv --anomaly --out model.bin --false-alarm 1/day
   trainer fit pump.csv --target fault --out model.bin --false-alarm 0.01
   trainer fit pump.csv --target fault --out model.bin --arithmetic fixed --max-bytes 256
   trainer fit mroz.csv --target inlf --out model.bin --model probit --penalty none --holdout 0")]
@@ -62,6 +65,7 @@ pub enum Command {
     /// Write one model as Rust, as a C header, or as bytes for a device
     #[command(after_help = "Examples:
   trainer export model.bin --rust src/pump.rs
+  trainer export model.bin --c-standalone pump.h
   trainer export model.bin --c pump.h --bin update.bin")]
     Export(Export),
     /// Replay the on-device update over labelled rows
@@ -155,20 +159,24 @@ pub struct Overwrite {
 
 #[derive(Debug, Args)]
 #[command(group = clap::ArgGroup::new("output").required(true).multiple(true))]
+#[command(group = clap::ArgGroup::new("source").multiple(true))]
 pub struct Export {
     #[command(flatten)]
     pub model: ModelFile,
     /// Rust source with named inputs, to compile into firmware
-    #[arg(long, value_name = "F.rs", group = "output")]
+    #[arg(long, value_name = "F.rs", groups = ["output", "source"])]
     pub rust: Option<PathBuf>,
-    /// A C header with the model's bytes and its input indices
+    /// One C header that needs no library, for any C or C++ compiler
+    #[arg(long, value_name = "F.h", groups = ["output", "source"])]
+    pub c_standalone: Option<PathBuf>,
+    /// A C header with the model's bytes, for the C library
     #[arg(long, value_name = "F.h", group = "output")]
     pub c: Option<PathBuf>,
     /// The model alone, without names, to send to a device
     #[arg(long, value_name = "F.bin", group = "output")]
     pub bin: Option<PathBuf>,
     /// For packed inputs: look up this many bits at a time, which trades flash for speed
-    #[arg(long, value_name = "4..8", value_parser = clap::value_parser!(u8).range(4..=8), requires = "rust")]
+    #[arg(long, value_name = "4..8", value_parser = clap::value_parser!(u8).range(4..=8), requires = "source")]
     pub table_bits: Option<u8>,
     /// Keep loops as loops: less flash and more instructions
     #[arg(long, requires = "rust")]

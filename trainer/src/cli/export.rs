@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::args::Export;
 use crate::export::{self, Style};
-use crate::model::kind_name;
+
 use crate::{output, progress, text};
 
 /// Makes the contents of the file at a path.
@@ -18,6 +18,7 @@ pub fn run(args: &Export) -> Result<()> {
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let forms: [(_, Form); _] = [
         (&args.rust, &|_| Ok(export::rust(&saved, style)?.into())),
+        (&args.c_standalone, &|path| Ok(export::c_standalone(&saved, &stem(path), style)?.into())),
         (&args.c, &|path| Ok(export::c(&saved, &stem(path))?.into())),
         (&args.bin, &|_| Ok(saved.bare.clone())),
     ];
@@ -28,7 +29,7 @@ pub fn run(args: &Export) -> Result<()> {
     let contents = wanted().map(|(path, form)| form(path)).collect::<Result<Vec<_>>>()?;
     let files: Vec<_> = paths.iter().copied().zip(contents.iter().map(Vec::as_slice)).collect();
     output::write(&files)?;
-    let (kind, size) = (kind_name(saved.model.kind), text::counted(saved.bare.len(), "byte"));
+    let (kind, size) = (saved.model.kind_name(), text::counted(saved.bare.len(), "byte"));
     for path in paths {
         progress::note(format_args!("wrote {}: the {kind} model, {size}", path.display()));
     }

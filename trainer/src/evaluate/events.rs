@@ -59,6 +59,19 @@ impl Track {
         runs.filter(|run| run[0] == class).map(<[u8]>::len).collect()
     }
 
+    /// The running levels of the negative rows.
+    pub fn running(&self, alarm: Alarm) -> Vec<i32> {
+        let mut all = Vec::new();
+        for (levels, classes) in self.runs() {
+            let mut running = 0;
+            for (&level, &class) in levels.iter().zip(classes) {
+                running = alarm.follow(running, level);
+                all.extend((class == 0).then_some(running));
+            }
+        }
+        all
+    }
+
     /// What `alarm` does, at `rate` verdicts a second.
     pub fn events(&self, alarm: Alarm, rate: f64) -> Events {
         let (mut delays, mut false_alarms) = (Vec::new(), 0);
@@ -87,7 +100,8 @@ impl Track {
         }
     }
 
-    /// What `alarm` would do with each falling threshold at which that changes.
+    /// What `alarm` would do with each falling threshold at which that changes, but for its `hold`,
+    /// which can only take alarms away.
     ///
     /// A verdict starts an alarm at the thresholds that are under its running level, and not under
     /// any of the `quiet` before it.
@@ -143,7 +157,7 @@ mod tests {
             track.push(at % 170 == 0, class, random.random_range(0..40) + 15 * i32::from(class));
         }
         for (leak, quiet) in [(0, 1), (1, 7), (3, 30)] {
-            let alarm = Alarm { rest: 20, cap: 25, threshold: 0, quiet, leak };
+            let alarm = Alarm { rest: 20, cap: 25, threshold: 0, hold: i32::MAX, quiet, leak };
             let settings = track.settings(alarm);
             assert!(settings.len() > 5);
             for Setting { threshold, false_alarms, caught } in settings {

@@ -42,7 +42,7 @@ pub struct Metrics {
     /// With a budget in time.
     #[serde(flatten)]
     pub events: Option<Events>,
-    /// With smoothing.
+    /// For named classes on a stream.
     #[serde(flatten)]
     pub flips: Option<Flips>,
     #[serde(skip)]

@@ -34,7 +34,7 @@ pub fn on_rows(data: &Dataset, saved: &Saved, role: Role) -> Result<Option<Metri
         return Ok(None);
     }
     let (target, (dependence, ids)) = (&data.schema.target, dependence(data, role));
-    if saved.model.after != infer_core::After::Nothing {
+    if saved.model.is_stream() {
         return streams::on_rows(data, saved, role, dependence, &ids);
     }
     let device = saved.device();

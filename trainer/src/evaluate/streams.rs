@@ -9,7 +9,7 @@ use super::tally::{Scored, Tally};
 use super::{Feed, Metrics, Moment, Replay, Totals, Track};
 use crate::dataset::{Dataset, Role};
 use crate::model::{Answer, Player, Readings, Saved};
-use crate::schema::{Target, UNLABELLED};
+use crate::schema::{Form, Target, UNLABELLED};
 
 /// How often the class changed from one verdict to the next, and how often it should have.
 #[derive(Debug, Clone, Copy, Default, Serialize)]
@@ -82,7 +82,7 @@ impl<'a> Timeline<'a> {
                 events.trade_off = settings.collect();
                 metrics.events = Some(events);
             }
-            (After::Smoothing(..), _) => metrics.flips = Some(self.flips),
+            _ if self.target.form == Form::Named => metrics.flips = Some(self.flips),
             _ => {}
         }
         Some(metrics)

@@ -1,30 +1,28 @@
-//! A C header: the model's bytes, and names for its inputs and levels.
+//! A C header for the library: the model's bytes, and names for its inputs, levels and classes.
 
 use std::fmt::Write;
 
 use anyhow::Result;
 
 use super::names::{Unique, comment, snake};
-use crate::model::{Saved, kind_name};
+use super::{fill, heading, parts};
+use crate::model::{Body, Saved};
+use crate::schema::Form;
 
-/// Every name in the header starts with `stem`.
-pub fn c(saved: &Saved, stem: &str) -> Result<String> {
-    let (schema, lower) = (saved.schema(), snake(stem, "model"));
+const TEMPLATE: &str = include_str!("library.h.in");
+
+/// What every name in a header starts with.
+pub(super) fn prefix(stem: &str) -> String {
+    let lower = snake(stem, "model");
     // The library's own header has that prefix.
-    let lower = if lower.starts_with("infer") { format!("model_{lower}") } else { lower };
-    let (upper, [negative, positive]) = (lower.to_uppercase(), schema.target.sides().map(comment));
-    let (kind, column) = (kind_name(saved.model.kind), comment(&schema.target.column));
-    let loader = if saved.model.fixed { "infer_fixed_load" } else { "infer_load" };
-    let mut out = format!(
-        "/* A {kind} model, written by `trainer export`. Load it with {loader}.\n * \
-         Positive means that {column} is {positive}, and negative that it is {negative}. */\n\
-         #ifndef {upper}_MODEL_H\n#define {upper}_MODEL_H\n\n#include <stdint.h>\n\n\
-         /* Covers the inputs' names, order, kinds and category codes. */\n\
-         #define {upper}_FINGERPRINT UINT32_C({:#010x})\n\n\
-         /* Each input's index among the readings. */\nenum {{\n",
-        saved.model.fingerprint
-    );
-    let mut unique = Unique::new("MODEL_H FINGERPRINT INPUTS", "_");
+    if lower.starts_with("infer") { format!("model_{lower}") } else { lower }
+}
+
+/// Declares each input's index, each level's reading and each class's index, under names that
+/// are not `reserved`.
+pub(super) fn declarations(saved: &Saved, upper: &str, reserved: &str) -> Result<String> {
+    let (schema, mut unique) = (saved.schema(), Unique::new(reserved, "_"));
+    let mut out = String::from("/* Each input's index among the readings. */\nenum {\n");
     let names: Vec<String> = schema
         .inputs
         .iter()
@@ -53,10 +51,55 @@ pub fn c(saved: &Saved, stem: &str) -> Result<String> {
             writeln!(out, "#define {upper}_{level_name} {code}.0f /* {} */", comment(level))?;
         }
     }
-    let (size, bytes) = (saved.bare.len(), super::byte_rows(&saved.bare));
-    write!(
-        out,
-        "\n#ifdef __GNUC__\n__attribute__((unused))\n#endif\nstatic const uint8_t {lower}_model[{size}] = {{\n{bytes}}};\n\n#endif\n"
-    )?;
+    if schema.target.form == Form::Named {
+        out += "\n/* Each class's index. */\nenum {\n";
+        for (index, class) in schema.target.classes.iter().enumerate() {
+            let name = unique.take(snake(&format!("class {class}"), "").to_uppercase());
+            writeln!(out, "    {upper}_{name} = {index}, /* {} */", comment(class))?;
+        }
+        writeln!(
+            out,
+            "    {upper}_{} = {}\n}};",
+            unique.take("CLASSES".into()),
+            schema.target.classes.len()
+        )?;
+    }
     Ok(out)
+}
+
+/// Every name in the header starts with `stem`.
+pub fn c(saved: &Saved, stem: &str) -> Result<String> {
+    let (model, lower) = (&saved.model, prefix(stem));
+    let needs_classifier = model.is_stream() || model.scorer().is_none();
+    let loader = match (&model.body, needs_classifier, model.fixed) {
+        (Body::Classes(_), ..) if model.classes() > infer_core::network::SUMS => {
+            "infer_classifier_load_many_classes"
+        }
+        (Body::Classes(_), ..) => "infer_classifier_load_classes",
+        (Body::Centres(_), ..) => "infer_classifier_load_anomaly",
+        (_, true, true) => "infer_classifier_load_fixed",
+        (_, true, false) => "infer_classifier_load_float",
+        (_, false, true) => "infer_fixed_load",
+        (_, false, false) => "infer_load",
+    };
+    let reserved = if needs_classifier {
+        "MODEL_H FINGERPRINT INPUTS LOAD WORDS"
+    } else {
+        "MODEL_H FINGERPRINT INPUTS"
+    };
+    let values = [
+        ("HEADING", heading(saved).join("\n * ")),
+        ("LOADER", loader.into()),
+        ("FINGERPRINT", format!("{:#010x}", model.fingerprint)),
+        ("WORDS", model.words().max(1).to_string()),
+        ("DECLARATIONS", declarations(saved, &lower.to_uppercase(), reserved)?),
+        ("SIZE", saved.bare.len().to_string()),
+        ("BYTES", super::byte_rows(&saved.bare)),
+        ("M", lower.to_uppercase()),
+        ("m", lower),
+    ];
+    Ok(fill(
+        &parts(TEMPLATE, &[("head", true), ("classifier", needs_classifier), ("bytes", true)]),
+        &values,
+    ))
 }

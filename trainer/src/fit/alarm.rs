@@ -16,6 +16,9 @@ const SHARES: [f64; 2] = [0.5, 0.7];
 const USUAL_LEAK: u8 = 2;
 const USUAL_QUIET: usize = 64;
 
+/// An event lasts while its running level is above this share of the negative rows'.
+const HOLD_QUANTILE: f64 = 0.99;
+
 pub struct Budget {
     an_hour: f64,
     /// Verdicts a second.
@@ -34,9 +37,13 @@ fn allowed(mean: f64) -> Option<usize> {
     (0..).find(is_likely)?.checked_sub(1)
 }
 
-fn median<T: Ord + Copy>(mut values: Vec<T>) -> Option<T> {
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable(middle).1)
+fn quantile<T: Ord + Copy>(mut values: Vec<T>, share: f64) -> Option<T> {
+    let at = (values.len() as f64 * share) as usize;
+    (!values.is_empty()).then(|| *values.select_nth_unstable(at).1)
+}
+
+fn median<T: Ord + Copy>(values: Vec<T>) -> Option<T> {
+    quantile(values, 0.5)
 }
 
 impl Budget {
@@ -118,8 +125,14 @@ impl Budget {
         let forms: Vec<(u8, i32)> =
             leaks.flat_map(|leak| caps.into_iter().flatten().map(move |cap| (leak, cap))).collect();
         let tuned = |&(leak, cap): &(u8, i32)| {
-            let alarm =
-                Alarm { rest, cap, threshold: i32::MAX, quiet: quiet.max(2 << leak) as u32, leak };
+            let alarm = Alarm {
+                rest,
+                cap,
+                threshold: i32::MAX,
+                hold: i32::MAX,
+                quiet: quiet.max(2 << leak) as u32,
+                leak,
+            };
             // Far down, an alarm that never ends counts as one, so the search comes from above.
             let kept = track
                 .settings(alarm)
@@ -140,7 +153,9 @@ impl Budget {
             } else {
                 lowest
             };
-            let alarm = Alarm { threshold, ..alarm };
+            let hold =
+                quantile(track.running(alarm), HOLD_QUANTILE).unwrap_or(threshold).min(threshold);
+            let alarm = Alarm { threshold, hold, ..alarm };
             let events = track.events(alarm, self.rate);
             (
                 (

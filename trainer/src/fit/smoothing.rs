@@ -59,9 +59,15 @@ pub fn tune(data: &Dataset, device: Device) -> Result<After> {
     let tried: Vec<_> = GAINS.into_par_iter().flat_map_iter(of_gain).map(judge).collect();
     // The first changes nothing.
     let (raw_right, raw_flips, _) = tried[0];
-    let aim = (FLIPS_LEFT * raw_flips as f64) as usize;
-    let harmless = tried.iter().filter(|(right, ..)| *right >= raw_right);
-    let best =
-        harmless.min_by_key(|&&(right, flips, _)| (flips.max(aim), std::cmp::Reverse(right)));
+    let changes = rows
+        .array_windows()
+        .filter(|[last, (is_first, class)]| last.1 != *class && !is_first)
+        .count();
+    // Fewer flips than there are true changes would mean that some were missed.
+    let aim = ((FLIPS_LEFT * raw_flips as f64) as usize).max(changes);
+    let harmless = tried
+        .iter()
+        .filter(|&&(right, flips, _)| right >= raw_right && flips >= changes.min(raw_flips));
+    let best = harmless.max_by_key(|&&(right, flips, _)| (flips <= aim, right));
     Ok(After::Smoothing(best.unwrap_or(&tried[0]).2, classes as u8))
 }

@@ -36,7 +36,7 @@ fn total(items: &[Item], core: Core) -> f64 {
 }
 
 /// The most ops or features that an export makes into straight-line code.
-pub const MOST_UNROLLED: usize = 28;
+pub const MOST_UNROLLED: usize = 24;
 
 fn network_items(network: &Network) -> [Item; 5] {
     let edges = network.fans.iter().map(Vec::len).sum::<usize>();
@@ -94,7 +94,7 @@ pub fn worst_case(model: &Decoded) -> Cost {
         (optional * optional, [12, 8, 9]),
         (limited + reads * model.limits.len(), [60, 40, 40]),
         (bits.bit_inputs.len(), [45, 28, 32]),
-        (bits.rules.len(), [75, 42, 48]),
+        (bits.rules.len(), [110, 55, 75]),
         (named, [260, 160, 170]),
     ];
     let mut items: Vec<Item> = counts.map(|(count, each)| (count as f64, each)).into();

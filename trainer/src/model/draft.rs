@@ -66,6 +66,8 @@ pub struct Slope {
     pub scale: f64,
     /// How far from the centre a training reading lies, at most; 0 if that is not known.
     pub reach: f64,
+    /// Whether its readings look like whole numbers, or nothing is known of them.
+    pub is_whole: bool,
 }
 
 impl Draft {
@@ -97,9 +99,10 @@ impl Draft {
             Term::Slope { input, centre, scale } => {
                 let ends =
                     self.ranges.get(input).into_iter().flatten().filter(|end| end.is_finite());
+                let is_whole = ends.clone().all(|end| end.fract() == 0.0);
                 let reach =
                     ends.map(|&end| (f64::from(end) - f64::from(centre)).abs()).fold(0.0, f64::max);
-                Some(Slope { input, centre, weight: weight * scale, scale, reach })
+                Some(Slope { input, centre, weight: weight * scale, scale, reach, is_whole })
             }
             _ => None,
         };

@@ -1,5 +1,6 @@
 //! A slope in integers.
 
+use infer_core::storage::MAX_UNROLL;
 use infer_core::{Fixed, FixedTerm};
 
 use super::draft::Slope;
@@ -18,8 +19,26 @@ fn bits(value: f64) -> i32 {
     libm::frexp(value).1
 }
 
+/// The boost that makes a term narrow, where that serves: if its readings have fractions, and if
+/// nearly all stay in reach. With many `terms`, each must take finer steps.
+pub fn narrow_boost(slopes: &[Slope]) -> i32 {
+    const ORDINARY_SPREADS: f64 = 2.5;
+    /// With fewer, there is too little time to save for the precision that it costs.
+    const LEAST_TERMS: usize = 4;
+    let boost = i32::from(FixedTerm::NARROW_BOOST)
+        - (slopes.len().saturating_sub(1).max(4).ilog(4) as i32 - 1);
+    // The least that a term can add to z while it is in reach.
+    let reach = libm::scalbn(FixedTerm::NARROW_REACH.into(), boost + WEIGHT_BITS - 1 - 36);
+    let strays =
+        slopes.iter().filter(|slope| ORDINARY_SPREADS * slope.weight.abs() / slope.scale > reach);
+    let serves = slopes.iter().any(|slope| !slope.is_whole)
+        && strays.count() <= 1
+        && (LEAST_TERMS..=MAX_UNROLL).contains(&slopes.len());
+    if serves { boost } else { 0 }
+}
+
 /// The term, and what its rounding asks to be added to the bias.
-pub fn round(slope: &Slope, optional: bool) -> Option<(FixedTerm, f64)> {
+pub fn round(slope: &Slope, optional: bool, narrow_boost: i32) -> Option<(FixedTerm, f64)> {
     let centre = f64::from(slope.centre);
     let product_shift = i32::from(FixedTerm::PRODUCT_SHIFT);
     let per_unit = libm::scalbn(slope.weight, i32::from(Fixed::SHIFT) + product_shift);
@@ -30,7 +49,8 @@ pub fn round(slope: &Slope, optional: bool) -> Option<(FixedTerm, f64)> {
         if per_unit == 0.0 { roomy_scale } else { least_scale.max(bits(per_unit) - WEIGHT_BITS) };
     let is_modest = libm::scalbn(centre.abs(), full_scale) < MODEST_CENTRE
         && bits(centre.abs() + 4.0 * slope.reach) + full_scale <= 30;
-    let scale = if is_modest { full_scale } else { full_scale.min(roomy_scale) };
+    let scale = if is_modest { full_scale } else { full_scale.min(roomy_scale) }
+        .min(full_scale - narrow_boost);
     let boost = full_scale - scale;
     let weight = libm::scalbn(per_unit, -full_scale).round().clamp(-32_767.0, 32_767.0);
     // A round centre lets an i16 reading through with a single multiply. But the centre also

@@ -217,9 +217,11 @@ fn float_probit(draft: &Draft, slopes: &[Slope], schema: &Schema) -> Result<Dens
 }
 
 fn fixed_probit(draft: &Draft, slopes: &[Slope], schema: &Schema) -> Result<Dense> {
+    let is_dense = slopes.len() == schema.inputs.len() && schema.limits.is_empty();
+    let narrow_boost = if is_dense { fixed_term::narrow_boost(slopes) } else { 0 };
     let (mut terms, mut correction) = (Vec::new(), 0.0);
     for slope in slopes {
-        let rounded = fixed_term::round(slope, schema.inputs[slope.input].optional);
+        let rounded = fixed_term::round(slope, schema.inputs[slope.input].optional, narrow_boost);
         let (term, moved) = rounded.with_context(|| out_of_range(slope, schema))?;
         terms.push(term);
         correction += moved;

@@ -10,10 +10,13 @@ use crate::fit::{self, Finished, Leak};
 use crate::model::{Decoded, Device, Notes, Readings, Saved, wire};
 use crate::progress;
 use crate::recording::{self, Files, Intake, Log};
-use crate::schema::label;
+use crate::schema::{Form, label};
 use crate::summary::{ModelSummary, Summary};
 use crate::text::{self, quoted};
 use crate::windows::Windowed;
+
+/// With fewer test rows than this, a class's recall says next to nothing.
+const LEAST_TESTED: usize = 3;
 
 /// Rows to fit on, and what came of them.
 pub struct Run {
@@ -87,6 +90,20 @@ impl Run {
                 "the class {} is spelt almost as {} is; if they are one class, correct it",
                 quoted(&rare),
                 quoted(&common)
+            ));
+        }
+        let target = &self.data.schema.target;
+        let tested = self.data.counts(Role::Test);
+        let is_untested =
+            |&class: &usize| self.data.facts.test_rows > 0 && tested[class] < LEAST_TESTED;
+        let rare: Vec<String> = (0..tested.len())
+            .filter(is_untested)
+            .map(|class| quoted(&target.classes[class]))
+            .collect();
+        if target.form == Form::Named && !rare.is_empty() {
+            warnings.push(format!(
+                "some classes have too few rows to test: {}; record more of them",
+                text::listed(rare, 8)
             ));
         }
         warnings

@@ -2,11 +2,12 @@
 
 mod chart;
 mod plots;
+mod streams;
+mod usage;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::export;
-use crate::schema::{Form, InputKind};
+use crate::schema::Form;
 use crate::summary::{self, ModelSummary, Summary};
 use crate::text::{self, listed};
 
@@ -17,6 +18,8 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
     let file = |model: &ModelSummary| {
         model.data.as_ref().map_or(String::new(), |facts| facts.log.file.clone())
     };
+    let (is_named, is_anomaly) =
+        (primary.label.form == Form::Named, primary.label.form == Form::Anomaly);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -28,7 +31,7 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                p.kicker { "Predicting " b { (primary.label.column) " = " (primary.label.classes[1]) } " in " (file(primary)) }
+                p.kicker { "Predicting " b { (primary.label.column) @if !is_named { " = " (primary.label.classes[1]) } } " in " (file(primary)) }
                 h1 { (primary.verdict()) }
                 @if let Some(caveat) = primary.caveat() { p.warning { (caveat) } }
                 @if primary.test.is_none() {
@@ -38,16 +41,26 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
                 (figures(models))
                 h2 { "Right and wrong" }
                 .pair { @for model in models { (confusion(model)) } }
-                h2 { "Other thresholds" }
-                .pair { (plots::roc(models)) (plots::precision_recall(models)) }
+                (streams::sections(primary))
+                @if primary.judged().is_some_and(|(metrics, _)| metrics.auc.is_some()) {
+                    h2 { "Other thresholds" }
+                    .pair { (plots::roc(models)) (plots::precision_recall(models)) }
+                }
                 h2 { "Scores and probabilities" }
                 .pair {
-                    @for model in models { (plots::scores(model)) }
-                    (plots::calibration(models))
+                    @for model in models.iter().filter(|_| !is_named) { (plots::scores(model)) }
+                    @if !is_anomaly { (plots::calibration(models)) }
                 }
-                h2 { "Weights and rules" }
-                p { "A row's score is the bias plus the weight of each term that holds. Red terms speak for " b { (primary.label.classes[1]) } ", and bars show a term's typical pull." }
-                .pair { @for model in models { (terms(model)) } }
+                @if !is_anomaly {
+                    h2 { "Weights and rules" }
+                    p {
+                        "A score is the bias plus the weight of each term that holds. "
+                        @if is_named { "Each class has its own score" }
+                        @else { "Red terms speak for " b { (primary.label.classes[1]) } }
+                        ", and bars show a term's typical pull."
+                    }
+                    .pair { @for model in models { (terms(model)) } }
+                }
                 h2 { "The data" }
                 @for group in models.chunk_by(|a, b| file(a) == file(b)) { (data(group)) }
                 h2 { "Footprint" }
@@ -55,8 +68,10 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
                 h2 { "Using it" }
                 p { "This page comes from:" }
                 pre { (command) }
-                p { "To bake the " (primary.kind) " model into firmware:" }
-                pre { (firmware(primary, model_path)) }
+                p { "To bake the " (primary.kind) " model into Rust firmware:" }
+                pre { (usage::rust(primary, model_path)) }
+                p { "Or into C firmware, with no library:" }
+                pre { (usage::c(primary, model_path)) }
             }
         }
     };
@@ -86,11 +101,16 @@ fn figures(models: &[ModelSummary]) -> Markup {
                 }
             }
             tr { th { "Training accuracy" } @for (model, _) in &judged { td { (model.train.as_ref().map_or("-".into(), |train| text::percent(train.accuracy))) } } }
-            tr { th { "Threshold" } @for (model, _) in &judged { td { (text::number(model.threshold, 4)) } } }
+            @if models[0].biases.is_empty() {
+                tr { th { "Threshold" } @for (model, _) in &judged { td { (text::number(model.threshold, 4)) } } }
+            }
         }
-        @if models[0].promise.is_some() { p { "The " (models[0].kind) " model's threshold is " (text::number(models[0].threshold, 4)) (models[0].threshold_note()) "." } }
+        @if models[0].promise.is_some() && models[0].ram_bytes == 0 { p { "The " (models[0].kind) " model's threshold is " (text::number(models[0].threshold, 4)) (models[0].threshold_note()) "." } }
         p.note {
-            "Recall is the share of positives caught, false alarms the share of negatives flagged, and precision the share of alarms that are real. "
+            @if models[0].biases.is_empty() {
+                "Recall is the share of positives caught, false alarms the share of negatives flagged, "
+                "and precision the share of alarms that are real. "
+            }
             "Brackets give 95% intervals. The primary model was chosen on the training rows alone."
         }
     }
@@ -140,15 +160,15 @@ fn terms(model: &ModelSummary) -> Markup {
                 tr { th { "weight" } th.term { "term" } th { "rows" } }
                 @for term in &strongest {
                     tr {
-                        td { (text::signed(term.weight, 3)) }
+                        td { (term.weight_in_words(3, 2)) }
                         td.term {
-                            (term.phrase())
+                            (text::shortened(&term.phrase(), 160))
                             span.bar.positive[term.weight > 0.0] style={ "width:" (format!("{:.0}", 100.0 * term.influence / most)) "%" } {}
                         }
                         td { (term.share.map_or(String::new(), text::percent)) }
                     }
                 }
-                tr { td { (text::signed(model.bias, 3)) } td.term { "bias" } td {} }
+                @if model.biases.is_empty() { tr { td { (text::signed(model.bias, 3)) } td.term { "bias" } td {} } }
             }
             @if model.terms.len() > MOST_TERMS {
                 p.note { code { "trainer inspect" } " lists the other " (text::count(model.terms.len() - MOST_TERMS)) "." }
@@ -166,6 +186,7 @@ fn data(models: &[ModelSummary]) -> Markup {
             dt { "Inputs" }
             dd { (listed(models[0].inputs.iter().map(|input| &input.name), 30)) }
             @for (heading, note) in summary::data_notes(facts, models[0].label, 30) { dt { (heading) } dd { (note) } }
+            @for (heading, note) in models[0].stream_notes() { dt { (heading) } dd { (note) } }
             @for model in models.iter().filter(|model| !model.winnowed.is_empty()) {
                 dt { "Winnowed" }
                 dd { "The " (model.kind) " model found no use for " (listed(&model.winnowed, 30)) ". The firmware still passes them." }
@@ -180,40 +201,18 @@ fn footprint(models: &[ModelSummary]) -> Markup {
         table {
             tr { th {} @for model in models { th { (name(model)) } } }
             tr { th { "Model bytes" } @for model in models { td id={ (model.kind) "-device_bytes" } { (text::count(model.device_bytes)) } } }
+            (line("RAM bytes", |model| text::count(model.ram_bytes)))
             (line("Terms", |model| text::count(model.terms.len())))
             (line("Arithmetic", |model| model.arithmetic.into()))
             (line("Instructions on Cortex-M0", |model| text::count(model.worst_case_instructions.m0)))
             (line("on Cortex-M4F", |model| text::count(model.worst_case_instructions.m4f)))
             (line("on RV32IMC", |model| text::count(model.worst_case_instructions.rv32)))
+            (line("Exported, mean on Cortex-M0", |model| text::count(model.exported_instructions.m0)))
+            (line("on Cortex-M4F", |model| text::count(model.exported_instructions.m4f)))
         }
         p.note {
             "Instructions are an upper bound for one verdict and its probability from a loaded model; a baked model takes fewer. They are not cycles. No heap is used."
             @if models[0].arithmetic == "float" { " Cortex-M0 and RV32IMC have no float unit, and take far fewer with " code.whole { "--arithmetic fixed" } "." }
         }
     }
-}
-
-fn firmware(model: &ModelSummary, path: &str) -> String {
-    let field = |(input, field): (&crate::schema::Input, String)| {
-        let kind = match input.kind {
-            InputKind::Number => "f32",
-            InputKind::Bit => "bool",
-            InputKind::Category(_) => "enum",
-        };
-        format!("    {field}, // {}{kind}\n", if input.optional { "optional " } else { "" })
-    };
-    let fields: String =
-        model.inputs.iter().zip(export::rust_fields(model.inputs)).take(12).map(field).collect();
-    let argument = match model.inputs.len() {
-        count if export::is_packed(model.inputs) => {
-            format!("&words /* [u32; {}] */", count.div_ceil(32))
-        }
-        ..=12 => format!("&model::Inputs {{\n{fields}}}"),
-        count => format!("&model::Inputs {{\n{fields}    // and {} more\n}}", count - 12),
-    };
-    let choice = if model.primary { String::new() } else { format!(" --model {}", model.kind) };
-    format!(
-        "trainer export {}{choice} --rust src/model.rs\n\nlet verdict = model::predict({argument})?;\nif verdict.is_positive() {{ /* act */ }}",
-        text::shell_word(path)
-    )
 }

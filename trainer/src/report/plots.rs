@@ -14,7 +14,7 @@ fn drawn<'a>(models: &'a [ModelSummary]) -> impl Iterator<Item = (&'static str, 
         .iter()
         .rev()
         .filter_map(|model| Some((model.kind, model.judged()?.0)))
-        .filter(|(_, metrics)| metrics.auc.is_some())
+        .filter(|(_, metrics)| metrics.balanced_accuracy.is_some())
 }
 
 /// The false and true alarms at the model's own threshold.
@@ -68,7 +68,7 @@ pub fn precision_recall(models: &[ModelSummary]) -> Markup {
 pub fn calibration(models: &[ModelSummary]) -> Markup {
     let chart = Chart {
         x: Axis::shares("predicted probability", &QUARTERS),
-        y: Axis::shares("share that were positive", &QUARTERS),
+        y: Axis::shares("share that were that class", &QUARTERS),
     };
     let marks = html! {
         (chart.line("guide", [[0.0; 2], [1.0; 2]]))

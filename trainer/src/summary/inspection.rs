@@ -19,6 +19,14 @@ pub fn inspection(summary: &Summary) -> String {
                 "at worst {m0} instructions on Cortex-M0, {m4f} on Cortex-M4F and {rv32} on RV32IMC"
             ),
         );
+        let cost = model.exported_instructions;
+        let [m0, m4f, rv32] = [cost.m0, cost.m4f, cost.rv32].map(text::count);
+        let each = if model.window.is_some() { "sample" } else { "row" };
+        page.note(
+            "Exported",
+            &format!("about {m0}, {m4f} and {rv32} for each {each}, on f32 readings"),
+        );
+        model.stream_notes().iter().for_each(|(name, note)| page.note(name, note));
         if let Some(rows) = model.rows_learned {
             page.note(
                 "Learnable",
@@ -31,7 +39,24 @@ pub fn inspection(summary: &Summary) -> String {
         winnowed(&mut page, model, usize::MAX);
         page.line("");
         inputs(&mut page, model);
-        if model.biases.is_empty() {
+        if !model.features.is_empty() {
+            let features = model
+                .features
+                .iter()
+                .enumerate()
+                .map(|(index, name)| row([&index.to_string(), name]));
+            page.line(
+                "\n  Terms read these features of the window, in the device's own whole numbers:",
+            );
+            page.table(&[vec![row(["#", "feature"])], features.collect()].concat(), |column| {
+                column == 1
+            });
+        }
+        if model.label.form == Form::Anomaly {
+            page.line(
+                "\n  The score is the distance to the nearest centre, with each input scaled so:",
+            );
+        } else if model.biases.is_empty() {
             let bias = text::number(model.bias, 6);
             page.line(format_args!(
                 "\n  The score starts at {bias}, and each term adds its weight:"
@@ -52,7 +77,10 @@ pub fn inspection(summary: &Summary) -> String {
 }
 
 fn verdict(page: &mut Page, model: &ModelSummary) {
-    let ([negative, positive], column) = (model.label.sides(), &model.label.column);
+    let ([negative, positive], column) = (
+        model.label.sides(),
+        if model.label.form == Form::Anomaly { "the class" } else { &model.label.column },
+    );
     if model.label.form == Form::Named {
         return page.note(
             "Verdict",

@@ -4,6 +4,7 @@ mod figures;
 mod inspection;
 mod layout;
 mod notes;
+mod stream;
 pub mod terminal;
 mod verdict;
 

@@ -36,8 +36,11 @@ fn data(page: &mut Page, model: &ModelSummary) {
         &facts.log.file,
         &format!(
             ": {}, {}",
-            text::counted(facts.log.rows, "row"),
-            text::counted(model.inputs.len(), "input")
+            text::counted(facts.log.rows, if model.window.is_some() { "sample" } else { "row" }),
+            text::counted(
+                model.inputs.len(),
+                if model.window.is_some() { "channel" } else { "input" }
+            )
         ),
     );
     if !facts.first_rows.is_empty() {
@@ -66,6 +69,11 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
             "  Log-likelihood {:.4}",
             training.log_likelihood.unwrap_or(f64::NAN)
         ));
+    } else if model.label.form == Form::Anomaly {
+        page.note(
+            "Score",
+            "the standard deviations from the nearest centre, summed over the inputs",
+        );
     } else if model
         .terms
         .iter()
@@ -93,7 +101,9 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
             ),
         );
     }
-    if let (Some(train), "winnow") = (&model.train, model.kind) {
+    if let (Some(train), "winnow") = (&model.train, model.kind)
+        && model.biases.is_empty()
+    {
         let shown = training
             .epoch_accuracy
             .iter()
@@ -108,7 +118,14 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
         );
     }
     winnowed(page, model, 6);
-    if model.promise.is_some() || model.threshold != 0.0 {
+    model
+        .stream_notes()
+        .iter()
+        .filter(|note| model.primary || note.0 != "Window")
+        .for_each(|(name, note)| page.note(name, note));
+    if model.after == infer_core::After::Nothing && model.promise.is_some()
+        || model.threshold != 0.0
+    {
         page.note(
             "Threshold",
             &format!("{}{}", text::number(model.threshold, 6), model.threshold_note()),
@@ -129,6 +146,16 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
             &format!(
                 "probabilities within {error:.1e} of the float model's, {changed} changed{refused}"
             ),
+        );
+    }
+    if model.primary
+        && model.arithmetic == "float"
+        && model.biases.is_empty()
+        && model.label.form == Form::YesNo
+    {
+        page.note(
+            "Floats",
+            "on a core with no float unit, fit with --arithmetic fixed, which is far faster",
         );
     }
     if let Some(example) = &model.example {
@@ -214,6 +241,13 @@ fn scores(page: &mut Page, models: &[ModelSummary]) {
     page.table(&rows, |_| true);
     page.line("");
     confusion(page, &models[0], judged);
+    if let Some(flips) = judged.flips {
+        let [flips, changes] = [flips.flips, flips.true_changes].map(text::count);
+        page.note(
+            "Flips",
+            &format!("the verdict changed {flips} times, and the true class {changes} times"),
+        );
+    }
     if rare && models[0].promise.is_none() && judged.auc.is_some() {
         let budgets = [0.001, 0.01, 0.05]
             .into_iter()

@@ -3,6 +3,7 @@
 use super::ModelSummary;
 use crate::evaluate::{Interval, Metrics};
 use crate::model::Promise;
+use crate::schema::Form;
 use crate::text::{self, percent};
 
 /// Whether a figure is no more than what guessing gives, or may be no more.
@@ -15,15 +16,40 @@ fn doubt(figure: f64, interval: Interval, guessing: f64) -> Option<&'static str>
 }
 
 impl ModelSummary<'_> {
+    /// What each verdict is on.
+    pub fn unit(&self) -> &'static str {
+        if self.window.is_some() { "window" } else { "row" }
+    }
+
+    fn title(&self) -> &'static str {
+        if self.label.form == Form::Anomaly { "anomaly model" } else { self.kind }
+    }
+
     /// The headline.
     pub fn verdict(&self) -> String {
         let Some((metrics, unseen)) = self.judged() else {
             return format!("No row could be scored by the {} model.", self.kind);
         };
-        let rows = text::counted(metrics.rows, if unseen { "test row" } else { "training row" });
+        let rows = text::counted(
+            metrics.rows,
+            &format!("{} {}", if unseen { "test" } else { "training" }, self.unit()),
+        );
         let subject =
-            format!("On {rows}, the {}-byte {}", text::count(self.device_bytes), self.kind);
-        let has_moved = self.promise.is_some() || self.turning_point.is_some();
+            format!("On {rows}, the {}-byte {}", text::count(self.device_bytes), self.title());
+        if let Some(events) = &metrics.events {
+            return format!("{subject} {}.", super::stream::events(events));
+        } else if let (Form::Anomaly, Some(share), None) =
+            (self.label.form, metrics.false_alarm_rate, metrics.recall)
+        {
+            return format!(
+                "{subject} flags {} of normal {}s. No anomaly was there to test it on.",
+                percent(share),
+                self.unit()
+            );
+        }
+        let has_moved = self.promise.is_some()
+            || self.turning_point.is_some()
+            || self.label.form == Form::Anomaly;
         let rates = metrics.recall.zip(metrics.false_alarm_rate);
         if let Some((recall, false_alarms)) =
             rates.filter(|_| has_moved || metrics.positives_are_rare())
@@ -69,14 +95,17 @@ impl ModelSummary<'_> {
         }
         if unseen && 2 * metrics.independent_rows <= metrics.rows {
             let worth = text::counted(metrics.independent_rows.max(1), "independent one");
-            sentences.push(format!("These rows are so alike that they tell as much as {worth}."));
+            sentences.push(format!(
+                "These {}s are so alike that they tell as much as {worth}.",
+                self.unit()
+            ));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
     /// How the test figures contradict the promise, if they do.
     fn breach(&self) -> Option<String> {
-        let Metrics { false_alarm_rate, recall, intervals, .. } = self.test.as_ref()?;
+        let Metrics { false_alarm_rate, recall, intervals, events, .. } = self.test.as_ref()?;
         let (promised, found, [low, high]) = match self.promise? {
             Promise::FalseAlarm(most) => {
                 (most, false_alarm_rate.filter(|&rate| rate > most)?, intervals.false_alarm_rate?)
@@ -84,7 +113,14 @@ impl ModelSummary<'_> {
             Promise::Recall(least) => {
                 (least, recall.filter(|&rate| rate < least)?, intervals.recall?)
             }
-            Promise::AlarmsAnHour(_) => return None,
+            Promise::AlarmsAnHour(most) => {
+                let events = events
+                    .as_ref()
+                    .filter(|events| events.false_alarms as f64 > most * events.hours)?;
+                let (found, time) =
+                    (text::count(events.false_alarms), text::duration(3600.0 * events.hours));
+                return Some(format!("the test rows contradict that with {found} in {time}"));
+            }
         };
         Some(if (low..=high).contains(&promised) {
             format!(

@@ -105,7 +105,8 @@ fn places(takes: &Takes, frame: Frame, most: usize) -> Vec<Place> {
     let of_take = |(index, take): (usize, &Take)| {
         let samples = take.classes.len();
         let whole_blocks = (samples / block).max(if take.is_whole { blocks } else { 0 });
-        let firsts = (0..(whole_blocks + 1).saturating_sub(blocks)).step_by(frame.hop.into());
+        // Every block starts one, whatever the hop, since more windows choose better.
+        let firsts = 0..(whole_blocks + 1).saturating_sub(blocks);
         firsts.map(move |first| (index, first, ((first + blocks) * block).min(samples) - 1))
     };
     let class = |&(take, _, last): &Place| usize::from(takes.all[take].classes[last]);

@@ -39,10 +39,10 @@ pub fn frame(window: usize, hop: Option<usize>) -> Frame {
     let wanted_hop = hop.unwrap_or(window.div_ceil(2)).max(window.div_ceil(MOST_OPEN));
     let with_block = |block: usize| {
         let nearest = |samples: usize| ((samples + block / 2) / block).max(1);
-        let (blocks, hop_blocks) = (nearest(window), nearest(wanted_hop));
+        let (blocks, hop_blocks) = (nearest(window), nearest(wanted_hop).min(u16::MAX.into()));
         let [window_miss, hop_miss] = [(blocks, window), (hop_blocks, wanted_hop)]
             .map(|(blocks, wanted)| (blocks * block).abs_diff(wanted));
-        if blocks > u8::MAX.into() || hop_blocks > u16::MAX.into() || window_miss * 10 > window {
+        if blocks > u8::MAX.into() || window_miss * 10 > window {
             return None;
         }
         // A hop that was given stays, if it can. Quarters need four blocks, and each block costs time.

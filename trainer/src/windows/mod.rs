@@ -85,7 +85,7 @@ struct Search<'a> {
 /// One window's features, and how they validated.
 struct Outcome {
     windowing: Windowing,
-    accuracy: f64,
+    quality: f64,
 }
 
 /// `None` where the rows are to be classified one by one.
@@ -157,8 +157,8 @@ impl Search<'_> {
         rate: Option<f64>,
         is_needed: bool,
     ) -> Result<Option<Windowing>> {
-        /// A longer window answers later, so it must gain this much accuracy.
-        const WORTH_WAITING: f64 = 0.005;
+        /// A longer window answers later, so it must gain this much quality.
+        const WORTH_WAITING: f64 = 0.01;
         let lengths = self.takes.windows_to_try();
         if self.schema.target.form == Form::Anomaly {
             // Nothing can be validated with no fault to find, so this takes about a second.
@@ -178,9 +178,9 @@ impl Search<'_> {
             .into_par_iter()
             .map(|window| self.run(cut::frame(window, hop)))
             .collect();
-        let best = tried.iter().flatten().map(|outcome| outcome.accuracy).fold(0.0, f64::max);
+        let best = tried.iter().flatten().map(|outcome| outcome.quality).fold(f64::MIN, f64::max);
         let is_close = |outcome: &Result<Outcome>| {
-            outcome.as_ref().is_ok_and(|outcome| outcome.accuracy >= best - WORTH_WAITING)
+            outcome.as_ref().is_ok_and(|outcome| outcome.quality >= best - WORTH_WAITING)
         };
         match tried.iter().position(is_close) {
             Some(0) | None if !is_needed => Ok(None),
@@ -203,12 +203,12 @@ impl Search<'_> {
         let fits = |chosen: &[usize]| {
             build(chosen).is_some_and(|windowing| self.excess(&windowing).is_none())
         };
-        let Selection { chosen, accuracy } = match self.schema.target.form {
-            Form::Anomaly => Selection { chosen: self.broad_choice(&bank, &fits), accuracy: 0.0 },
+        let Selection { chosen, quality } = match self.schema.target.form {
+            Form::Anomaly => Selection { chosen: self.broad_choice(&bank, &fits), quality: 0.0 },
             _ => selection::forward(&bank, self.sources, self.call, &fits),
         };
         match build(&chosen).filter(|_| !chosen.is_empty()) {
-            Some(windowing) => Ok(Outcome { windowing, accuracy }),
+            Some(windowing) => Ok(Outcome { windowing, quality }),
             None => bail!(
                 build(&[0])
                     .and_then(|least| self.excess(&least))

@@ -15,11 +15,12 @@ const RIDGE: f64 = 0.005;
 const BASE_COST: f64 = 3.0;
 /// Fewer features are kept if their held rows' error is within this share of the least.
 const SLACK: f64 = 0.01;
+const NEGLIGIBLE: f64 = 0.004;
 
 pub struct Selection {
     pub chosen: Vec<usize>,
-    /// On held windows: the mean of the plain and the balanced accuracy.
-    pub accuracy: f64,
+    /// On held windows: the accuracy, less the squared error, which tells apart fits that are all right.
+    pub quality: f64,
 }
 
 /// Whether some candidates are within the caps.
@@ -240,7 +241,9 @@ pub fn forward(bank: &Bank, sources: &[Source], call: Call, fits: Fits) -> Selec
     let error = |count: usize| judged(count).map(|judgement| judgement.error).sum::<f64>();
     let least = (1..=chosen.len()).map(error).fold(f64::INFINITY, f64::min);
     // The errors of a fit that knows nothing sum to about one for each class.
-    let is_enough = |&count: &usize| error(count) <= least * (1.0 + SLACK) + 1e-3;
+    let is_enough = |&count: &usize| {
+        error(count) <= least * (1.0 + SLACK) + NEGLIGIBLE * bank.class_count as f64
+    };
     let codes = sources.iter().filter(|source| source.is_code).count();
     let count =
         if paths.is_empty() { FEW } else { (1..=chosen.len()).find(is_enough).unwrap_or(1) };
@@ -253,5 +256,5 @@ pub fn forward(bank: &Bank, sources: &[Source], call: Call, fits: Fits) -> Selec
     let balanced =
         (0..counts.len()).map(|class| rights(class) / counts[class].max(1) as f64).sum::<f64>()
             / counts.len() as f64;
-    Selection { chosen, accuracy: (plain + balanced) / 2.0 }
+    Selection { chosen, quality: (plain + balanced) / 2.0 - error(count) / counts.len() as f64 }
 }

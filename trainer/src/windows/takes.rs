@@ -187,7 +187,11 @@ impl Takes {
         };
         let mut lengths: Vec<usize> =
             (SHORTEST.ilog2()..=MAX_WINDOW.ilog2()).map(|power| 1 << power).collect();
-        lengths.retain(|&window| 3 * window <= 2 * usual && is_enough(window));
+        // A window may reach back over a few changes of class, but not beyond its recording.
+        let mut all: Vec<usize> = self.all.iter().map(|take| take.classes.len()).collect();
+        all.sort_unstable();
+        let longest = (2 * all.get(all.len() / 2).unwrap_or(&0) / 3).min(3 * usual);
+        lengths.retain(|&window| window <= longest && is_enough(window));
         // Where each recording is one take of a gesture, a window may hold all of it.
         let mut takes: Vec<usize> =
             self.all.iter().filter(|take| take.is_whole).map(|take| take.classes.len()).collect();
