@@ -8,7 +8,7 @@ use crate::schema::{InputKind, Schema};
 use crate::table::Frame;
 
 /// The most thermometer bits for one number.
-const THERMOMETER: usize = 15;
+pub const THERMOMETER: usize = 15;
 
 /// What `of_number` gives for each number, and a bit per binary input, level and kind of blank.
 pub fn input_terms(
@@ -47,7 +47,7 @@ pub fn probit_terms(schema: &Schema, frame: &Frame, barred: &[Limit]) -> Vec<Ter
             cut if cut < middle => Term::when(input, Test::AtMost, cut),
             cut => Term::when(input, Test::Above, cut.next_down()),
         };
-        [thermometer(&sorted, input), limits.iter().map(own_step).collect()].concat()
+        [thermometer(&sorted, input, THERMOMETER), limits.iter().map(own_step).collect()].concat()
     };
     input_terms(schema, of_number, 0)
 }
@@ -58,12 +58,13 @@ pub fn textbook_terms(schema: &Schema, frame: &Frame) -> Vec<Term> {
 }
 
 /// Bits that say whether a number is above each of the quantiles of its `sorted` readings.
-pub fn thermometer(sorted: &[f32], input: usize) -> Vec<Term> {
-    let cuts = cuts::at_quantiles(sorted, THERMOMETER);
+pub fn thermometer(sorted: &[f32], input: usize, steps: usize) -> Vec<Term> {
+    let cuts = cuts::at_quantiles(sorted, steps);
     cuts.into_iter().map(|cut| Term::when(input, Test::Above, cut)).collect()
 }
 
 /// As for probit, but each number becomes a thermometer.
 pub fn winnow_terms(schema: &Schema, frame: &Frame) -> Vec<Term> {
-    input_terms(schema, |input| thermometer(&cuts::sorted(frame, input, |_| true), input), 0)
+    let steps = |input| thermometer(&cuts::sorted(frame, input, |_| true), input, THERMOMETER);
+    input_terms(schema, steps, 0)
 }

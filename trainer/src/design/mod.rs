@@ -8,7 +8,7 @@ mod slope;
 
 use std::hash::{Hash, Hasher};
 
-pub use base::{input_terms, probit_terms, textbook_terms, thermometer, winnow_terms};
+pub use base::{THERMOMETER, input_terms, probit_terms, textbook_terms, thermometer, winnow_terms};
 use infer_core::Test;
 pub use matrix::{ActiveRows, Design};
 pub use slope::slope;

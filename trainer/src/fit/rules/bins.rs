@@ -41,12 +41,11 @@ impl Bins {
             };
             let blank =
                 cuts.as_ref().map_or(schema.inputs[input].kind.levels().len(), Vec::len) + 1;
-            let bin = |x: &f32| {
-                if x.is_nan() {
-                    blank
-                } else {
-                    cuts.as_ref().map_or(*x as usize, |cuts| cuts.partition_point(|cut| cut < x))
-                }
+            let bin = |&x: &f32| match &cuts {
+                _ if x.is_nan() => blank,
+                // Counting is done in vectors, and beats a search that mispredicts its branches.
+                Some(cuts) => cuts.iter().map(|&cut| u32::from(cut < x)).sum::<u32>() as usize,
+                None => x as usize,
             };
             let bins: Vec<u16> = frame.numbers(input).iter().map(|x| bin(x) as u16).collect();
             let mut counts = vec![0; blank + 1];

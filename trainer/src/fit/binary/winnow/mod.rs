@@ -19,6 +19,8 @@ use crate::text;
 /// many as visit `RUN_BUDGET` bits in all.
 const MOST_RUNS: usize = 16;
 const RUN_BUDGET: usize = 1 << 26;
+/// Past this many set bits, only alpha is searched for: each trial is slow, and the gap says little.
+const LARGE_BAG: usize = 1 << 22;
 
 struct Tuning<'a> {
     context: &'a Context<'a>,
@@ -85,7 +87,9 @@ impl Tuning<'_> {
     fn best_settings(&self, bags: &[Bag]) -> Result<(Settings, Trial)> {
         let given =
             self.context.options.alpha.map(|alpha| vec![libm::log(alpha).clamp(1e-3, REACH)]);
-        let with_gaps = |ln_alpha: f64| [4.0, 1.0, 16.0].map(|gap| Settings { ln_alpha, gap });
+        let is_large = bags.first().is_some_and(|bag| bag.rows.indices.len() > LARGE_BAG);
+        let gaps: &[f64] = if is_large { &[4.0] } else { &[4.0, 1.0, 16.0] };
+        let with_gaps = |ln_alpha: f64| gaps.iter().map(move |&gap| Settings { ln_alpha, gap });
         let grid: Vec<Settings> =
             given.unwrap_or(vec![0.02, 0.003, 0.1]).into_iter().flat_map(with_gaps).collect();
         let trials = grid.par_iter().map(|&settings| self.validate(bags, settings));

@@ -10,6 +10,9 @@ use crate::schema::InputKind;
 
 /// Of more numbers than this, only the most telling become bits.
 const MOST_NUMBERS: usize = 256;
+/// Time and memory follow the steps of all readings, so a large sample's thermometers are coarser.
+const MOST_STEPS: usize = 1 << 23;
+const LEAST_STEPS: usize = 3;
 /// A cut of its own must explain this much more than the thermometer's best, as a chi-square.
 const LEAST_GAIN: f64 = 16.0;
 
@@ -31,8 +34,10 @@ pub fn for_each(context: &Context, signs: &[&[f32]]) -> Vec<Vec<Term>> {
             .collect()
     };
     let has = |set: usize, input: usize| chosen[set].binary_search(&input).is_ok();
+    let readings = frame.size().min(frame.rows * chosen[0].len());
+    let count = (MOST_STEPS / readings.max(1)).clamp(LEAST_STEPS, design::THERMOMETER);
     let bits_of = |input: usize| {
-        let steps = design::thermometer(&cuts::sorted(frame, input, |_| true), input);
+        let steps = design::thermometer(&cuts::sorted(frame, input, |_| true), input, count);
         let mut rows: Vec<(f32, usize)> = Vec::new();
         if !is_sparse {
             rows.extend(
