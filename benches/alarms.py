@@ -34,7 +34,7 @@ def scored(data: Path) -> tuple[Array, Array]:
 
 
 def caught(logs: Logs, length: int, by_mean: bool, false_alarms: int) -> int:
-    """By an alarm that starts when the last `length` scores, all or on average, pass a threshold."""
+    """By an alarm that starts when the last `length` scores, all or on average, are high."""
     levels, events = [], []
     for scores, is_event in logs:
         recent = sliding_window_view(np.r_[np.full(length - 1, np.median(scores)), scores], length)

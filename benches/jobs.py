@@ -150,7 +150,7 @@ def as_whole_numbers(train: Path, test: Path) -> tuple[Path, Path]:
 
 
 def against_forests(folder: Path, core: str) -> list[tuple[Job, Cost, float]]:
-    """For each set: our job at half of the forest's instructions, and the forest's cost and accuracy."""
+    """For each set: our job in half of the forest's instructions, and its cost and accuracy."""
 
     def job(name: str, train: Path, test: Path) -> tuple[Job, Cost, float]:
         train, test = as_whole_numbers(train, test)

@@ -1,7 +1,9 @@
 // A probit model, written by `trainer export`. Export it again rather than editing it.
 // Positive means that `fault` is `1`, and negative that it is `0`.
+// It computes in floats. On a core with no float unit, `fit --arithmetic fixed` is far faster.
 
-/// Covers the inputs' names, order, kinds and category codes. An update must match it.
+/// Covers the inputs' names, order, kinds and category codes, the label and its classes. An update
+/// must match it.
 #[allow(dead_code)]
 pub const FINGERPRINT: u32 = 0x4a44_fb51;
 
@@ -67,45 +69,6 @@ pub fn predict_readings(readings: &[f32; 5]) -> Result<infer_core::Verdict, infe
     MODEL.predict(readings)
 }
 
-/// The model. A rule's arguments are its input, test and cut, and the count of rules nested in it.
-#[allow(clippy::approx_constant, clippy::excessive_precision)]
-#[rustfmt::skip]
-pub const MODEL: infer_core::Baked<infer_core::Float, 5> = infer_core::Baked {
-    head: infer_core::FloatHead::Probit { bias: -3.1777947, threshold: 0.0 },
-    fingerprint: FINGERPRINT,
-    terms: &[
-        infer_core::Term { centre: 8388608.0, weight: 0.046675753 }, // adc
-        infer_core::Term { centre: 44.987022, weight: 0.10555646 }, // temp
-        infer_core::Term { centre: 1.2024528, weight: 2.8287094 }, // vib
-        infer_core::Term { centre: 2047.8577, weight: 0.0015215923 }, // cur
-    ],
-    term_inputs: &[1, 2, 3, 4],
-    features: infer_core::Features {
-        inputs: 5,
-        binary: false,
-        optional: &[2],
-        bits: 0,
-        bit_inputs: &[],
-        rules: &[
-            infer_core::Rule::new(0, infer_core::Test::Is, 0.0, 0), // mode = boost
-            infer_core::Rule::new(0, infer_core::Test::Is, 1.0, 0), // mode = idle
-            infer_core::Rule::new(0, infer_core::Test::Is, 2.0, 0), // mode = run
-            infer_core::Rule::new(2, infer_core::Test::Missing, 0.0, 0), // temp is missing
-        ],
-    },
-    weights: infer_core::Weights::Wide(WEIGHTS),
-    shift: 20,
-};
-
-/// What each bit and rule adds to the score, times 2^20.
-#[rustfmt::skip]
-const WEIGHTS: &[i32] = &[
-    435428, // mode = boost
-    -336286, // mode = idle
-    -99145, // mode = run
-    1232679, // temp is missing
-];
-
 /// The model file, for `infer_core::Learner::new`.
 #[allow(dead_code)]
 #[rustfmt::skip]
@@ -132,3 +95,38 @@ pub static BYTES: [u8; 326] = [
     0xf2, 0x22, 0xed, 0x3d, 0x00, 0x00, 0x80, 0x3f, 0x00, 0x00, 0x80, 0x3f, 0x82, 0x04, 0x4c, 0x63,
     0x4d, 0xb8, 0x51, 0xf2, 0x5c, 0x82,
 ];
+
+/// The model. A rule's arguments are its input, test and cut, and the count of rules nested in it.
+#[allow(clippy::approx_constant, clippy::excessive_precision)]
+#[rustfmt::skip]
+pub const MODEL: infer_core::Baked<infer_core::Float, 5> = infer_core::Baked {
+    head: infer_core::FloatHead::Probit { bias: -3.1777947, threshold: 0.0 },
+    fingerprint: FINGERPRINT,
+    terms: &[
+        infer_core::Term { centre: 8388608.0, weight: 0.046675753 }, // adc
+        infer_core::Term { centre: 44.987022, weight: 0.10555646 }, // temp
+        infer_core::Term { centre: 1.2024528, weight: 2.8287094 }, // vib
+        infer_core::Term { centre: 2047.8577, weight: 0.0015215923 }, // cur
+    ],
+    term_inputs: &[1, 2, 3, 4],
+    features: infer_core::Features {
+        inputs: 5,
+        binary: false,
+        optional: &[2],
+        bits: 0,
+        bit_inputs: &[],
+        rules: &[
+            infer_core::Rule::new(0, infer_core::Test::Is, 0.0, 0), // mode = boost
+            infer_core::Rule::new(0, infer_core::Test::Is, 1.0, 0), // mode = idle
+            infer_core::Rule::new(0, infer_core::Test::Is, 2.0, 0), // mode = run
+            infer_core::Rule::new(2, infer_core::Test::Missing, 0.0, 0), // temp is missing
+        ],
+    },
+    weights: infer_core::Weights::Wide(&[
+        435428, // mode = boost
+        -336286, // mode = idle
+        -99145, // mode = run
+        1232679, // temp is missing
+    ]),
+    shift: 20,
+};

@@ -193,7 +193,9 @@ fn the_firmware_code_in_the_docs_is_the_example_that_is_compiled() {
     for page in pages.filter_map(|path| std::fs::read_to_string(path).ok()) {
         let blocks =
             page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-        for (_, code) in blocks.filter(|(language, _)| ["rust", "rust,ignore", "c", "cmake"].contains(language)) {
+        for (_, code) in
+            blocks.filter(|(language, _)| ["rust", "rust,ignore", "c", "cmake"].contains(language))
+        {
             assert!(compiled.iter().any(|source| source.contains(&squeezed(code))), "{code}");
             checked += 1;
         }

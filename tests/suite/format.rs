@@ -1,7 +1,7 @@
 //! What a model file promises: damage is refused, and version 1 files open for good.
 
 use infer_core::format::{self, tag};
-use infer_core::{FixedModel, LoadError, Model};
+use infer_core::{AnomalyModel, ClassModel, FixedModel, LoadError, Model, Stream};
 
 use crate::support::{Folder, repository, text};
 
@@ -17,6 +17,26 @@ fn with_section(file: &[u8], section: &[u8]) -> Vec<u8> {
     file
 }
 
+fn types_that_accept(bytes: &[u8], fingerprint: u32) -> usize {
+    let is_stream = format::sections(bytes).flatten().any(|section| section.0 == tag::STREAM_TEST);
+    let accepted = if is_stream {
+        [
+            Stream::<Model>::accept(bytes, fingerprint).is_ok(),
+            Stream::<FixedModel>::accept(bytes, fingerprint).is_ok(),
+            Stream::<ClassModel>::accept(bytes, fingerprint).is_ok(),
+            Stream::<AnomalyModel>::accept(bytes, fingerprint).is_ok(),
+        ]
+    } else {
+        [
+            Model::accept(bytes, fingerprint).is_ok(),
+            FixedModel::accept(bytes, fingerprint).is_ok(),
+            <ClassModel>::accept(bytes, fingerprint).is_ok(),
+            AnomalyModel::accept(bytes, fingerprint).is_ok(),
+        ]
+    };
+    accepted.into_iter().filter(|&accepted| accepted).count()
+}
+
 #[test]
 fn version_1_files_load_whole_and_give_their_recorded_answers() {
     let (folder, list) = (Folder::new(), text("tests/frozen/list.txt"));
@@ -25,18 +45,16 @@ fn version_1_files_load_whole_and_give_their_recorded_answers() {
             panic!("{line}")
         };
         let path = format!("@tests/frozen/{name}.bin");
+        // A window's line names its file, so the rows are read under their bare name.
+        folder.write(rows, text(&format!("tests/frozen/{rows}")));
         assert_eq!(
-            folder.ok(&format!("predict {path} @tests/frozen/{rows} --explain")),
+            folder.ok(&format!("predict {path} {rows} --explain")),
             text(&format!("tests/frozen/{name}.expected")),
             "{name}"
         );
         let (summary, bytes) = (folder.json(&format!("inspect {path}")), frozen(name));
         let fingerprint = u32::from_str_radix(fingerprint, 16).unwrap();
-        assert!(
-            Model::accept(&bytes, fingerprint).is_ok()
-                != FixedModel::accept(&bytes, fingerprint).is_ok(),
-            "{name}"
-        );
+        assert_eq!(types_that_accept(&bytes, fingerprint), 1, "{name}");
         if !summary["rows_learned"].is_null() {
             folder.ok(&format!("learn {path} @tests/frozen/{rows} --out learned.bin"));
         }

@@ -126,7 +126,9 @@ fn features(windowing: &Windowing, inputs: &[Input], prefix: &str) -> [Code; 3] 
         );
         let reading = if feature.measure() == Measure::Energy {
             format!("@logarithm((int32_t)closed[{at}] + {floor})")
-        } else { format!("closed[{at}]") };
+        } else {
+            format!("closed[{at}]")
+        };
         closes.line(&format!("row[{at}] = {reading};"));
         if feature.measure() != Measure::Last {
             clears.line(&format!("{word} {cleared};"));
