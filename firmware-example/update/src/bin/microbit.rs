@@ -13,6 +13,6 @@ fn main() -> ! {
     let flash = Nvmc::new(unsafe { NVMC::steal() });
     // The driver takes the nRF51's 1 KiB pages for 4 KiB ones, so it erases only the first KiB
     // of each slot. That is why the models here stay under it.
-    println!("installed: {:?}", update_example::into_flash(flash, 0x3_e000..0x4_0000));
+    println!("installed: {:?}", update_example::into_flash(flash, 0x1_e000..0x2_0000));
     process::exit(0)
 }
