@@ -7,6 +7,7 @@ python benches/device.py --record   write budgets.json
 
 import argparse
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,8 +22,10 @@ from images import Job
 BUDGETS = ROOT / "benches" / "budgets.json"
 # These limits are promised, so recording cannot move them.
 MOST_STACK = 256
-# A loaded model of these kinds has room for 64 sums on its stack.
-WITH_SUMS = ("ramps", "4 classes", "anomaly", "gestures")
+# These keep 64 sums, distances or features on the stack, so only their budgets hold them.
+WITH_TABLE = r"anomaly|(ramps|4 classes|gestures|3 inputs with an alarm).*loaded"
+# `predict(&Inputs)` adds a copy of the jobs' 16 readings.
+INPUTS_STACK = 64
 MOST_FLASH = {"exported": 2048, "plain": 6144}
 FLASH_PROMISES = [
     ("probit probability, f32, 16 inputs", "m0"),
@@ -65,7 +68,8 @@ def check_budgets(jobs: list[Job], record: bool) -> None:
     for key, costs in found.items():
         if (np.array(costs) > budgets[key]).any():
             over.append(f"{key}: {costs} > {budgets[key]}")
-        if costs[1] > MOST_STACK and not (key.endswith("loaded") and key.startswith(WITH_SUMS)):
+        most_stack = MOST_STACK + INPUTS_STACK * key.endswith("inputs")
+        if costs[1] > most_stack and not re.match(WITH_TABLE, key):
             over.append(f"{key}: {costs[1]} bytes of stack")
     for name, core in FLASH_PROMISES:
         for way, most in MOST_FLASH.items():

@@ -9,9 +9,11 @@
 //! A source adds to some sums through its edges. An edge is one `i16` weight, whose low bits are
 //! also the index of its sum.
 
+use core::convert::Infallible;
+
 use crate::format::{Record, record, table};
 use crate::self_test::{Digest, PROBES, noise};
-use crate::storage::{Encoded, Storage, keep_rolled};
+use crate::storage::{Encoded, Native, Storage, keep_rolled, walk};
 use crate::{Row, soft};
 
 record! {
@@ -96,6 +98,9 @@ pub const MAX_SHIFT: u8 = 20;
 /// The most sums, unless a model has more classes than this.
 pub const SUMS: usize = 64;
 
+/// The most sources, or edges of one source, that become straight-line code.
+pub const MOST_UNROLLED: usize = 32;
+
 /// See [the module](self).
 pub struct Network<'a, S: Storage> {
     pub(crate) outputs: u8,
@@ -113,6 +118,20 @@ pub(crate) struct Source<'a, S: Storage> {
     pub origin: Result<usize, usize>,
     pub value: i32,
     pub edges: &'a [S::Of<i16>],
+}
+
+/// The edges of the sources that a walk has yet to meet.
+struct Fans<'a, S: Storage> {
+    counts: &'a [u8],
+    edges: &'a [S::Of<i16>],
+}
+
+impl<'a, S: Storage> Fans<'a, S> {
+    #[inline(always)]
+    fn next(&mut self) -> &'a [S::Of<i16>] {
+        let count = self.counts.split_off_first().map_or(0, |&count| count.into());
+        self.edges.split_off(..count).unwrap_or(&[])
+    }
 }
 
 impl<'a, S: Storage> Network<'a, S> {
@@ -137,14 +156,46 @@ impl<'a, S: Storage> Network<'a, S> {
         self.starts.len().next_power_of_two() - 1
     }
 
+    #[inline(always)]
+    fn ramps(&self) -> usize {
+        self.starts.len().saturating_sub(self.outputs.into())
+    }
+
+    /// Whether it is compiled to straight-line code. The compiler cannot fold constants through
+    /// the loop of a scale that inputs share.
+    #[inline(always)]
+    fn is_unrolled(&self) -> bool {
+        let (sources, edges) = (self.counts.len(), self.edges.len());
+        let is_small = S::UNROLL > 0 && edges <= S::UNROLL && sources <= MOST_UNROLLED;
+        is_small && self.scales.len() + self.ramps() == sources
+    }
+
+    /// Calls `visit` on every index below `len`.
+    #[inline(always)]
+    fn each<const STEPS: usize>(&self, len: usize, mut visit: impl FnMut(usize)) {
+        let Ok(()) = walk::<Native<STEPS>, Infallible>(
+            len,
+            self.is_unrolled(),
+            #[inline(always)]
+            |index| {
+                visit(index);
+                Ok(0)
+            },
+        );
+    }
+
     /// Calls `add` with each edge's sum, and what `value` adds to it.
     #[inline(always)]
-    pub(crate) fn spread(&self, value: i32, edges: &[S::Of<i16>], mut add: impl FnMut(usize, i32)) {
+    fn spread(&self, value: i32, edges: &[S::Of<i16>], mut add: impl FnMut(usize, i32)) {
         let mask = self.mask();
-        for edge in edges.iter().map(S::read::<i16>).map(i32::from) {
-            keep_rolled();
-            add(edge as usize & mask, (value * edge) >> PRODUCT_SHIFT);
-        }
+        self.each::<MOST_UNROLLED>(
+            edges.len(),
+            #[inline(always)]
+            |index| {
+                let edge = S::weight::<i16>(edges, index);
+                add(edge as usize & mask, (value * edge) >> PRODUCT_SHIFT);
+            },
+        );
     }
 
     /// Adds what `value` gives through these edges.
@@ -171,34 +222,43 @@ impl<'a, S: Storage> Network<'a, S> {
         mut visit: impl FnMut(Source<'a, S>),
     ) {
         for (sum, start) in sums.iter_mut().zip(self.starts) {
-            keep_rolled();
+            if !self.is_unrolled() {
+                keep_rolled();
+            }
             *sum = i32::from(S::read::<i16>(start)) << START_SHIFT;
         }
-        let (mut counts, mut rest) = (self.counts.iter(), self.edges);
-        let mut next_edges = || {
-            let count = counts.next().map_or(0, |&count| count.into());
-            rest.split_off(..count).unwrap_or(&[])
-        };
-        for scale in self.scales.iter().map(S::read::<Scale>) {
-            for input in scale.inputs() {
-                keep_rolled();
-                let edges = next_edges();
-                let value = if edges.is_empty() { 0 } else { scaled(scale, input) };
+        let mut fans = Fans::<S> { counts: self.counts, edges: self.edges };
+        self.each::<MOST_UNROLLED>(
+            self.scales.len(),
+            #[inline(always)]
+            |index| {
+                let Some(scale) = S::get::<Scale>(self.scales, index) else { return };
+                self.each::<1>(
+                    scale.inputs().len(),
+                    #[inline(always)]
+                    |at| {
+                        let (input, edges) = (scale.inputs().start + at, fans.next());
+                        let value = if edges.is_empty() { 0 } else { scaled(scale, input) };
+                        if self.is_unrolled() || value != 0 {
+                            self.feed(value, edges, sums);
+                        }
+                        visit(Source { origin: Ok(input), value, edges });
+                    },
+                );
+            },
+        );
+        self.each::<MOST_UNROLLED>(
+            self.ramps(),
+            #[inline(always)]
+            |index| {
+                let (ramp, edges) = (usize::from(self.outputs) + index, fans.next());
+                let value = sums.get(ramp).map_or(0, |sum| (sum >> RAMP_SHIFT).clamp(0, MOST));
                 if value != 0 {
                     self.feed(value, edges, sums);
                 }
-                visit(Source { origin: Ok(input), value, edges });
-            }
-        }
-        for ramp in usize::from(self.outputs)..self.starts.len() {
-            keep_rolled();
-            let edges = next_edges();
-            let value = sums.get(ramp).map_or(0, |sum| (sum >> RAMP_SHIFT).clamp(0, MOST));
-            if value != 0 {
-                self.feed(value, edges, sums);
-            }
-            visit(Source { origin: Err(ramp), value, edges });
-        }
+                visit(Source { origin: Err(ramp), value, edges });
+            },
+        );
     }
 
     /// Works out the sums for a row that has been checked.

@@ -38,6 +38,19 @@ fn total(items: &[Item], core: Core) -> f64 {
 /// The most ops or features that an export makes into straight-line code.
 pub const MOST_UNROLLED: usize = 24;
 
+/// The longest of a classifier's tables that an export makes into straight-line code.
+pub fn most_unrolled(model: &Decoded) -> usize {
+    if model.windows.is_some() { MOST_UNROLLED } else { infer_core::storage::MAX_UNROLL }
+}
+
+/// The count of a network's edges, if an export makes it into straight-line code.
+pub fn straight_edges(model: &Decoded) -> Option<usize> {
+    let fans = &model.network.as_ref()?.fans;
+    let edges = fans.iter().map(Vec::len).sum();
+    (fans.len() <= infer_core::network::MOST_UNROLLED && edges <= most_unrolled(model))
+        .then_some(edges)
+}
+
 fn network_items(network: &Network) -> [Item; 5] {
     let edges = network.fans.iter().map(Vec::len).sum::<usize>();
     [
@@ -49,9 +62,9 @@ fn network_items(network: &Network) -> [Item; 5] {
     ]
 }
 
-/// What every kind of model adds to its scorer. `held` has each rule's chance of holding.
+/// What every kind of model adds to its scorer and network. `held` has each rule's chance of holding.
 fn body_items(model: &Decoded, held: &[f64]) -> Vec<Item> {
-    let mut items: Vec<Item> = model.network.iter().flat_map(network_items).collect();
+    let mut items = Vec::new();
     match &model.body {
         Body::YesNo(_) => {}
         Body::Classes(fans) => items.extend(fans.iter().zip(held).flat_map(|(fan, &held)| {
@@ -99,11 +112,9 @@ pub fn worst_case(model: &Decoded) -> Cost {
     ];
     let mut items: Vec<Item> = counts.map(|(count, each)| (count as f64, each)).into();
     // Tables in a file are read a byte at a time.
-    items.extend(
-        body_items(model, &vec![1.0; bits.rules.len()])
-            .into_iter()
-            .map(|(count, each)| (1.8 * count, each)),
-    );
+    let mut tables = body_items(model, &vec![1.0; bits.rules.len()]);
+    tables.extend(model.network.iter().flat_map(network_items));
+    items.extend(tables.into_iter().map(|(count, each)| (1.8 * count, each)));
     if let Some(windowing) = &model.windows {
         let folds = windowing.features.len() * (usize::from(windowing.frame.open) + 3);
         items.extend(
@@ -135,9 +146,7 @@ pub fn of_verdict(model: &Decoded, shares: &[u16], Call { core, is_short }: Call
     for (at, rule) in bits.rules.iter().enumerate() {
         tried[at + 1..][..rule.nested()].fill(held[at]);
     }
-    let is_rolled = |count: usize| {
-        count > infer_core::storage::MAX_UNROLL || model.windows.is_some() && count > MOST_UNROLLED
-    };
+    let is_rolled = |count: usize| count > most_unrolled(model);
     let is_short = is_short && model.limits.is_empty();
     let (terms, term) = match model.scorer().map(|scorer| &scorer.dense) {
         None => (0, [0; 3]),
@@ -176,6 +185,17 @@ pub fn of_verdict(model: &Decoded, shares: &[u16], Call { core, is_short }: Call
     let mut items: Vec<Item> = counts.map(|(count, each)| (count as f64, each)).into();
     items.extend([(tried.iter().sum(), test), (held.iter().sum(), [3, 2, 2])]);
     items.extend(body_items(model, &held));
+    match (&model.network, straight_edges(model)) {
+        (Some(network), Some(edges)) => items.extend([
+            (network.starts.len() as f64, [14, 10, 10]),
+            (
+                network.used_inputs().count() as f64,
+                if is_short { [16, 12, 12] } else { [56, 38, 40] },
+            ),
+            (edges as f64, [8, 5, 6]),
+        ]),
+        (network, _) => items.extend(network.iter().flat_map(network_items)),
+    }
     total(&items, core)
 }
 

@@ -100,22 +100,37 @@ pub fn network(code: &mut Code, network: &Network, form: Form) {
     }
 }
 
+/// Each ramp is finished before the next starts, behind a branch. Otherwise gcc works out every
+/// product first, and holds them all on the stack.
 fn straight_network(code: &mut Code, network: &Network, form: Form) {
     let starts: Vec<String> =
         network.starts.iter().map(|&start| (i32::from(start) << START_SHIFT).to_string()).collect();
-    code.line(&format!("int32_t value = 0, sums[] = {{{}}};\n(void)value;", starts.join(", ")));
-    let of_inputs = network.inputs().map(|(input, scale)| {
-        form.call("centred", input, &format!("{}, {}", scale.power, integer(scale.centre)))
-    });
-    let of_ramps = (network.outputs..starts.len())
-        .map(|sum| format!("@clamp(sums[{sum}] >> {RAMP_SHIFT}, 0, 32767)"));
-    for (value, fan) in
-        of_inputs.chain(of_ramps).zip(&network.fans).filter(|(_, fan)| !fan.is_empty())
-    {
-        code.line(&format!("value = {value};"));
-        for (edge, (sum, _)) in fan.iter().zip(network.weights(fan)) {
-            code.line(&format!("sums[{sum}] = @through(sums[{sum}], value, {edge});"));
+    code.line(&format!("int32_t sums[] = {{{}}};", starts.join(", ")));
+    let additions = |value: &str, fan: &[i16]| -> Vec<(usize, String)> {
+        let line = |sum, edge| format!("sums[{sum}] = @through(sums[{sum}], {value}, {edge});");
+        fan.iter()
+            .zip(network.weights(fan))
+            .map(|(edge, (sum, _))| (sum, line(sum, edge)))
+            .collect()
+    };
+    let mut fans = network.fans.iter();
+    let mut feeds = vec![Vec::new(); starts.len()];
+    for ((input, scale), fan) in network.inputs().zip(&mut fans).filter(|pair| !pair.1.is_empty()) {
+        let scale = format!("{}, {}", scale.power, integer(scale.centre));
+        code.line(&format!("int32_t x{input} = {};", form.call("centred", input, &scale)));
+        for (sum, line) in additions(&format!("x{input}"), fan) {
+            feeds[sum].push(line);
         }
+    }
+    feeds[..network.outputs].iter().flatten().for_each(|line| code.line(line));
+    for (ramp, fan) in (network.outputs..starts.len()).zip(fans).filter(|pair| !pair.1.is_empty()) {
+        feeds[ramp].iter().for_each(|line| code.line(line));
+        code.line(&format!("if (sums[{ramp}] > 0) {{"));
+        code.line(&format!("    int32_t ramp = @clamp(sums[{ramp}] >> {RAMP_SHIFT}, 0, 32767);"));
+        for (_, line) in additions("ramp", fan) {
+            code.line(&format!("    {line}"));
+        }
+        code.line("}");
     }
 }
 

@@ -8,9 +8,10 @@ use infer_core::{After, FloatHead, IntegerHead, Limit, Rule, Test};
 
 use crate::export::names::comment;
 use crate::export::{Style, is_packed};
-use crate::model::cost::MOST_UNROLLED;
+use crate::model::cost::{self, MOST_UNROLLED};
 use crate::model::describe::{self, Described};
 use crate::model::{Body, Decoded, Dense, Network, Saved, YesNo, wire};
+use infer_core::Scale;
 
 const LINTS: &str =
     "#[allow(clippy::approx_constant, clippy::excessive_precision)]\n#[rustfmt::skip]";
@@ -104,10 +105,13 @@ fn features(model: &Decoded, of_rules: &[Described]) -> String {
     format!("infer_core::Features {{\n        {},\n    }}", fields.join(",\n        "))
 }
 
-fn network(network: &Network) -> String {
+fn network(network: &Network, is_unrolled: bool) -> String {
+    let apart = |(input, scale): (usize, Scale)| Scale { input: input as u16, more: 0, ..scale };
+    let scales =
+        if is_unrolled { network.inputs().map(apart).collect() } else { network.scales.clone() };
     let arguments = [
         format!("{}, {}", network.outputs, network.shift),
-        lines(2, records("infer_core", &network.scales), []),
+        lines(2, records("infer_core", &scales), []),
         numbers(2, &network.starts),
         numbers(2, &network.counts()),
         numbers(2, &network.fans.concat()),
@@ -152,16 +156,17 @@ fn scorer(model: &Decoded, scorer: &YesNo, described: &[Described]) -> (&'static
 
 pub fn model(saved: &Saved, style: Style) -> Result<String> {
     let (model, block, described) = (&saved.model, &saved.model.bits, describe::terms(saved));
+    let straight_edges = cost::straight_edges(model).filter(|_| !style.compact);
     let steps = [
         if is_packed(&saved.scored().inputs) { block.inputs.div_ceil(32) } else { block.inputs },
         block.listed(&block.bit_inputs).len(),
         block.rules.len(),
         model.scorer().map_or(0, |scorer| scorer.term_inputs.len()),
+        straight_edges.unwrap_or(0),
     ];
-    let unroll =
-        unrolled(steps, if model.windows.is_some() { MOST_UNROLLED } else { MAX_UNROLL }, style);
+    let unroll = unrolled(steps, cost::most_unrolled(model), style);
     let (storage, sums) = (format!("infer_core::storage::Native<{unroll}>"), sums(model));
-    let ramps = model.network.as_ref().map(network);
+    let ramps = model.network.as_ref().map(|own| network(own, straight_edges.is_some()));
     let (mut kind, mut value) = match &model.body {
         Body::YesNo(own) => {
             let (arithmetic, scorer) = scorer(model, own, &described);

@@ -14,7 +14,7 @@ pub const RAMP: usize = i16::BYTES + u8::BYTES;
 
 pub fn bytes(scales: &[Scale], outputs: usize, ramps: usize, edges: usize) -> usize {
     let inputs: usize =
-        scales.iter().map(|scale| Scale::BYTES + u8::BYTES * scale.inputs().len()).sum();
+        scales.iter().map(|scale| Scale::BYTES + scale.inputs().len()).sum();
     section_bytes(Shape::BYTES + inputs + i16::BYTES * outputs + RAMP * ramps + EDGE * edges)
 }
 
