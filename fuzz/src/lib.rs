@@ -28,7 +28,7 @@ pub fn read_all(contents: Vec<Vec<u8>>) {
     let files = Files { name: "fuzz".into(), sources, given, strays: Vec::new() };
     let (hints, intake) = (Hints::default(), Intake::default());
     let log = Log::read(&files, &hints, &intake);
-    let Ok(data) = log.and_then(|log| Dataset::of_rows(log, &intake, true)) else { return };
+    let Ok(data) = log.and_then(|log| Dataset::of_rows(log, &intake, true, false)) else { return };
     data.sample(100, 10_000, 1).unwrap().deal(4);
     let needs = Needs { labels: true, unlabelled: None };
     if let Ok(feed) = Feed::new(&files, &hints, &model_of(&data.schema), &needs) {

@@ -88,7 +88,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
     /// Takes over a buffer that starts with a model file, to teach its primary model.
     ///
     /// # Errors
-    /// As [`Scorer::load`], and [`LoadError::NotLearnable`].
+    /// As [`Model::load`](crate::Model::load), and [`LoadError::NotLearnable`].
     pub fn new(buffer: B) -> Result<Self, LoadError> {
         let sections = Sections::find(buffer.as_ref(), None)?;
         let model = match sections.load::<Limited<Scorer<A, Encoded>, Encoded>>() {
