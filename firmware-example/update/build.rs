@@ -8,7 +8,10 @@ fn main() {
         Some(_) => "ORIGIN = 0x08000000, LENGTH = 256K",
         None => "ORIGIN = 0x00000000, LENGTH = 120K",
     };
-    let memory = format!("MEMORY {{\n  FLASH : {flash}\n  RAM : ORIGIN = 0x20000000, LENGTH = 16K\n}}\n");
+    let memory = format!(
+        "MEMORY {{\n  FLASH : {flash}\n  RAM : ORIGIN = 0x20000000, \
+         LENGTH = 16K\n}}\n"
+    );
     fs::write(out.join("memory.x"), memory).unwrap();
     println!("cargo::rustc-link-search={}", out.display());
     println!("cargo::rustc-link-arg=-Tlink.x");

@@ -152,7 +152,8 @@ fn checked<T>(pointer: *const T) -> Fallible<*mut T> {
 }
 
 unsafe fn put<P, T>(place: *mut P, mark: usize, value: T) -> Fallible<()> {
-    const { assert!(size_of::<Marked<T>>() <= size_of::<P>() && align_of::<T>() <= align_of::<P>()) };
+    const { assert!(size_of::<Marked<T>>() <= size_of::<P>()) };
+    const { assert!(align_of::<T>() <= align_of::<P>()) };
     unsafe { checked(place)?.cast::<Marked<T>>().write(Marked(mark, value)) };
     Ok(())
 }

@@ -151,7 +151,8 @@ fn rules_cost_under_half_a_point_on_linear_data_and_on_noise() {
 }
 
 /// Over 200 data sets, how many break a promise of 1% errors in one class, and the mean share of
-/// the other class that is got right. The promised class is standard normal, and the other lies 3 off.
+/// the other class that is got right. The promised class is standard normal, and the other lies 3
+/// off.
 fn promises(flag: &str, of_positives: bool) -> (usize, f64) {
     let tail = |z: f64| 0.5 * libm::erfc(z / 2f64.sqrt());
     let (mut broken, mut right) = (0, 0.0);

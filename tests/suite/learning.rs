@@ -135,7 +135,15 @@ fn other_models_refuse_to_learn() {
     folder.fit("@data/awkward/base.csv");
     assert_eq!(Student::new(folder.bare()).err(), Some(LoadError::NotLearnable));
     folder.refuses("learn m.bin @data/awkward/base.csv --out l.bin", &["--learnable"]);
-    assert_eq!(folder.run("fit @data/awkward/base.csv --out m.bin --learnable --model probit --arithmetic fixed").status, 2);
+    assert_eq!(
+        folder
+            .run(
+                "fit @data/awkward/base.csv --out m.bin --learnable --model probit \
+                 --arithmetic fixed"
+            )
+            .status,
+        2
+    );
 }
 
 /// The same rows, with their labels in runs of 100.

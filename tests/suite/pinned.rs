@@ -6,20 +6,20 @@ use crate::support::{Folder, number};
 
 /// A frozen model, and the CRC-32 of its Rust export and of its C header.
 const EXPORTS: [(&str, u32, u32); 14] = [
-    ("probit-rules", 0xdb5d_54d7, 0xde88_6c02),
-    ("probit-fixed", 0xb730_7536, 0x711e_31dd),
-    ("probit-textbook", 0x29a7_ca43, 0x44bd_8edb),
-    ("probit-classic", 0x093e_fcb2, 0xfc35_0847),
-    ("probit-learnable", 0xf94c_f12e, 0x37aa_dc17),
-    ("winnow-rules", 0xcbcb_68a0, 0x0d47_dfa2),
-    ("winnow-fixed", 0xd042_24a2, 0x6bd8_8438),
-    ("winnow-learnable", 0x72f0_5ea5, 0x21ef_eb6b),
-    ("both-threshold", 0x73e1_3ab9, 0xf053_b1b5),
-    ("bits-probit", 0xa3ab_0045, 0x9f29_b960),
-    ("bits-winnow", 0x3b36_37f5, 0x0dd7_8bb3),
-    ("bits-classic", 0x34ce_48a7, 0xda3e_6bbe),
-    ("bits-learned", 0x3ff2_1268, 0x6609_cff9),
-    ("bits-bare", 0xa7be_4df2, 0xba72_aafb),
+    ("probit-rules", 0xb636_18b4, 0xb64e_79f0),
+    ("probit-fixed", 0xcfbf_01fd, 0xb066_965d),
+    ("probit-textbook", 0xe0b9_2267, 0x40a9_d8c6),
+    ("probit-classic", 0xdfd9_d370, 0x22e4_2f71),
+    ("probit-learnable", 0x7e73_77cd, 0x7a2b_b8bb),
+    ("winnow-rules", 0x682c_4910, 0x2761_2180),
+    ("winnow-fixed", 0xb753_f81c, 0x6053_d3bd),
+    ("winnow-learnable", 0x42b1_92ff, 0x5eed_7efc),
+    ("both-threshold", 0xa81a_c389, 0x2d50_f10d),
+    ("bits-probit", 0xb4a7_8b3d, 0xecdb_22e9),
+    ("bits-winnow", 0xf493_3f4d, 0xb813_d029),
+    ("bits-classic", 0xa336_0339, 0x0ac6_2eaf),
+    ("bits-learned", 0xbc3f_024a, 0xc78e_34d0),
+    ("bits-bare", 0xd5f8_436f, 0x43b3_e21f),
 ];
 
 #[test]

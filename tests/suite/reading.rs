@@ -74,7 +74,9 @@ fn one_table_saved_in_every_ordinary_way_gives_the_same_predictions() {
     let (header, body) = clean.split_once('\n').unwrap();
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     gzip.write_all(clean.as_bytes()).unwrap();
-    let arff = "% log\n@RELATION r\n@attribute date date\n@attribute 'temp °C' real\n@attribute load real\n@attribute mode {idle,run,pré}\n@attribute door {true,false}\n@attribute label {no,yes}\n@data\n";
+    let arff = "% log\n@RELATION r\n@attribute date date\n@attribute 'temp °C' \
+        real\n@attribute load real\n@attribute mode {idle,run,pré}\n@attribute door \
+        {true,false}\n@attribute label {no,yes}\n@data\n";
     let texts = [
         ("tabs", plain("\t")),
         ("decimal commas", saved(";", |_, cell| cell.replace('.', ","))),
@@ -240,7 +242,13 @@ fn predict_binds_by_name_and_keeps_the_place_of_a_bad_row() {
     let first = folder.ok("predict m.bin d.csv").lines().nth(1).unwrap().to_owned();
     let row = &cells()[1];
     let good = format!("{},x,{},{},{}\n", row[4], row[3], row[2], row[1]);
-    folder.write("new.csv", format!("Door,extra,MODE,load,temp °C\n{good}0,x,turbo,1,2\n0,x,run,,2\n0,x,run,oops,2\n0,x\n{good}"));
+    folder.write(
+        "new.csv",
+        format!(
+            "Door,extra,MODE,load,temp \
+             °C\n{good}0,x,turbo,1,2\n0,x,run,,2\n0,x,run,oops,2\n0,x\n{good}"
+        ),
+    );
     let output = folder.run("predict m.bin new.csv");
     let lines: Vec<&str> = output.out.lines().collect();
     assert_eq!(

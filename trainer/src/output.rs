@@ -31,7 +31,8 @@ pub fn check(outputs: &[&Path], inputs: &[&Path], forced: bool) -> Result<()> {
             && !is_ours(output).with_context(|| format!("cannot read {name}"))?
         {
             bail!(
-                "{name} exists and trainer did not write it, so it would be lost; choose another name, or replace it with --force"
+                "{name} exists and trainer did not write it, so it would be lost; \
+                 choose another name, or replace it with --force"
             );
         }
     }

@@ -37,12 +37,22 @@ pub fn into_ram() {
     let mut inbox = heapless::Vec::<u8, MODEL_BYTES>::new();
     // A model too large for the inbox arrives cut short, and is refused for that.
     _ = receive(|chunk| inbox.extend_from_slice(chunk));
-    classify(Model::accept(&inbox, pump::FINGERPRINT).inspect_err(|why| println!("refused: {why}")).ok());
+    classify(
+        Model::accept(&inbox, pump::FINGERPRINT)
+            .inspect_err(|why| {
+                println!(
+                    "refused: \
+                     {why}"
+                )
+            })
+            .ok(),
+    );
 }
 
 /// `range` is in the driver's own addresses, and holds no firmware.
 pub fn into_flash<F: NorFlash>(flash: F, range: Range<u32>) -> Result<(), UpdateError<F::Error>> {
-    let mut slots = Slots::new(flash, range, |bytes| Model::accept(bytes, pump::FINGERPRINT).map(drop))?;
+    let mut slots =
+        Slots::new(flash, range, |bytes| Model::accept(bytes, pump::FINGERPRINT).map(drop))?;
     let (mut running, mut spare) = ([0; MODEL_BYTES], [0; MODEL_BYTES]);
     let installed = slots.newest(&mut running).and_then(|bytes| Model::load(bytes).ok());
     classify(installed);

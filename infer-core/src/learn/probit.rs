@@ -22,7 +22,8 @@ const MOST_LEAD: f32 = 8.0;
 const MOST_VARIANCE: f32 = 1.0;
 /// How far a row of full pull moves its class's anchor towards itself.
 const ANCHOR_RATE: f32 = 1.0 / 32.0;
-/// A row whose score is this near to the last one's, in a run of like labels, is taken for its echo.
+/// A row whose score is this near to the last one's, in a run of like labels, is taken for its
+/// echo.
 const ECHO: f32 = 0.25;
 const DENSITY_AT_0: f32 = 0.398_942_3;
 

@@ -104,7 +104,8 @@ fn dot<S: Storage, T: Copy>(
     Some(z)
 }
 
-/// The same sum for constant narrow terms, with one multiply each, unless a reading is out of reach.
+/// The same sum for constant narrow terms, with one multiply each, unless a reading is out of
+/// reach.
 #[inline(always)]
 fn narrow_dot<S: Storage>(bias: i32, terms: &[S::Of<FixedTerm>], readings: &[f32]) -> Option<i32> {
     const REACH: i32 = FixedTerm::NARROW_REACH;

@@ -36,7 +36,8 @@ impl<F: NorFlash> Slots<F> {
         Store::new(Blocking(flash), range, check).map(Self)
     }
 
-    /// Reads the newest installed model into `buffer`, and checks it. With `None`, use the baked one.
+    /// Reads the newest installed model into `buffer`, and checks it. With `None`, use the baked
+    /// one.
     pub fn newest<'b>(&mut self, buffer: &'b mut [u8]) -> Option<&'b [u8]> {
         finished(self.0.newest(buffer))
     }

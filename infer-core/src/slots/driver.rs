@@ -12,7 +12,8 @@ pub(super) trait Driver {
     async fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error>;
 }
 
-/// Declares `$wrapper` as the [`Driver`] of any `$flash`, whose calls end in `$wait` if they are async.
+/// Declares `$wrapper` as the [`Driver`] of any `$flash`, whose calls end in `$wait` if they are
+/// async.
 macro_rules! driver {
     ($wrapper:ident, $flash:path $(, $wait:tt)?) => {
         #[derive(Debug)]
@@ -20,7 +21,8 @@ macro_rules! driver {
 
         impl<F: $flash> super::Driver for $wrapper<F> {
             type Error = F::Error;
-            const WORD: usize = if F::READ_SIZE > F::WRITE_SIZE { F::READ_SIZE } else { F::WRITE_SIZE };
+            const WORD: usize =
+                if F::READ_SIZE > F::WRITE_SIZE { F::READ_SIZE } else { F::WRITE_SIZE };
             const ERASE_SIZE: usize = F::ERASE_SIZE;
 
             fn capacity(&self) -> usize {

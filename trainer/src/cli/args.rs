@@ -176,7 +176,8 @@ pub struct Export {
     #[arg(long, value_name = "F.bin", group = "output")]
     pub bin: Option<PathBuf>,
     /// For packed inputs: look up this many bits at a time, which trades flash for speed
-    #[arg(long, value_name = "4..8", value_parser = clap::value_parser!(u8).range(4..=8), requires = "source")]
+    #[arg(long, value_name = "4..8", requires = "source")]
+    #[arg(value_parser = clap::value_parser!(u8).range(4..=8))]
     pub table_bits: Option<u8>,
     /// Keep loops as loops: less flash and more instructions
     #[arg(long, requires = "rust")]

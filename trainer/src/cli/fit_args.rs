@@ -83,7 +83,8 @@ pub struct Columns {
 #[command(next_help_heading = "Streams")]
 #[group(requires = "data")]
 pub struct Streams {
-    /// Classify windows of this many samples or seconds [default: auto where files or folders name the classes, and otherwise off]
+    /// Classify windows of this many samples or seconds [default: auto where files or folders name
+    /// the classes, and otherwise off]
     #[arg(long, value_name = "N|2.5s|auto|off", value_parser = values::window)]
     pub window: Option<Window>,
     /// From one verdict to the next [default: half a window]
@@ -103,7 +104,8 @@ pub struct Testing {
     /// Test on this file or folder instead, and fit on all of DATA; may be repeated
     #[arg(long, value_name = "PATH", requires = "data")]
     pub test: Vec<PathBuf>,
-    /// Keep rows with the same value here, such as a machine or a subject, on one side of every split
+    /// Keep rows with the same value here, such as a machine or a subject, on one side of every
+    /// split
     #[arg(long, value_name = "COL", requires = "data")]
     pub group: Option<String>,
     /// The same for files whose names give the same first match, such as '^[^-]+'
@@ -123,7 +125,8 @@ pub struct Fitting {
     /// Whether to learn conditions such as `torque > 61 and speed <= 1380`
     #[arg(long, default_value = "auto")]
     pub rules: Switch,
-    /// Whether to learn ramps such as `max(0, 3 × torque - speed + 1200)`; --rules off turns them off too
+    /// Whether to learn ramps such as `max(0, 3 × torque - speed + 1200)`; --rules off turns them
+    /// off too
     #[arg(long, default_value = "auto")]
     pub ramps: Switch,
     /// Probit's ridge; none is plain maximum likelihood, with standard errors and no rules
@@ -164,7 +167,8 @@ pub struct Device {
     /// The most bytes of state that a stream may hold
     #[arg(long, value_name = "N")]
     pub max_ram: Option<usize>,
-    /// The most instructions that the Rust export may take for the class, as a mean for each row or sample
+    /// The most instructions that the Rust export may take for the class, as a mean for each row or
+    /// sample
     #[arg(long, value_name = "N")]
     pub max_instructions: Option<usize>,
     /// The core that they are counted on [default: m0 for fixed point, and otherwise m4f]
@@ -176,7 +180,8 @@ pub struct Device {
     /// Keep what `learn` needs to follow drift
     #[arg(long, conflicts_with = "classic")]
     pub learnable: bool,
-    /// Keep this earlier model's inputs, label, promise and arithmetic, so that its firmware accepts the new one
+    /// Keep this earlier model's inputs, label, promise and arithmetic, so that its firmware
+    /// accepts the new one
     #[arg(long, value_name = "MODEL", requires = "data")]
     #[arg(conflicts_with_all = ["features", "categorical"])]
     pub like: Option<PathBuf>,

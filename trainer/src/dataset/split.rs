@@ -205,7 +205,9 @@ impl Draw<'_> {
         picks.dedup();
         if picks.len() > 1 {
             bail!(
-                "the dates in column {} can be read in more than one way, which changes the latest rows; say which with --dates day-first, month-first or year-first",
+                "the dates in column {} can be read in more than one way, \
+                 which changes the latest rows; say which with --dates day-first, \
+                 month-first or year-first",
                 text::quoted(clock)
             );
         }

@@ -288,7 +288,8 @@ impl Design<'_> {
     pub fn active_rows<'f>(frame: &'f Frame, terms: &[Term]) -> ActiveRows<'f> {
         if let Cells::Sparse(rows, _) = &frame.cells
             && terms.len() == frame.inputs
-            && matches!((terms.first(), terms.last()), (Some(Term::Bit(0)), Some(Term::Bit(last))) if last + 1 == frame.inputs)
+            && terms.first() == Some(&Term::Bit(0))
+            && terms.last() == Some(&Term::Bit(frame.inputs - 1))
         {
             return Cow::Borrowed(rows);
         }

@@ -3,7 +3,8 @@
 
 use foldhash::HashMap;
 
-/// With fewer clusters of a class than this, their likeness cannot be measured, and each counts once.
+/// With fewer clusters of a class than this, their likeness cannot be measured, and each counts
+/// once.
 const LEAST_CLUSTERS: f64 = 5.0;
 /// A design effect under this is taken for chance.
 const LEAST_EFFECT: f64 = 1.75;

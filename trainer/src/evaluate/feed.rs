@@ -86,7 +86,8 @@ impl Rows<'_> {
         let column = |input: u16| quoted(&self.schema.inputs[usize::from(input)].name);
         let reason = match error {
             InputError::Missing { input } => format!(
-                "column {}: it is blank, and training saw no blank there; fill it in, or train on rows that have some",
+                "column {}: it is blank, and training saw no blank there; fill it in, \
+                 or train on rows that have some",
                 column(input)
             ),
             InputError::OutOfRange { input } => {
@@ -123,7 +124,8 @@ impl Totals {
     fn note_unknown_levels(&self, schema: &Schema) {
         for (&input, (count, levels)) in &self.unknown {
             progress::note(format!(
-                "note: column {} has a level that training never saw in {} ({}); such a level counts as none of the known ones",
+                "note: column {} has a level that training never saw in {} ({}); \
+                 such a level counts as none of the known ones",
                 quoted(&schema.inputs[input].name),
                 text::counted(*count, "row"),
                 levels.join(", ")
@@ -150,7 +152,8 @@ impl<'a> Feed<'a> {
         feed.binder.bind(&feed.first)?;
         if !saved.named && feed.first.layout.has_header {
             progress::note(
-                "note: this model has no names, so columns are taken in their order, and a label is its class's index",
+                "note: this model has no names, so columns are taken in their order, \
+                 and a label is its class's index",
             );
         }
         Ok(feed)
@@ -248,7 +251,8 @@ impl Binder<'_> {
                 self.named
                     || !self.tests_levels
                     || reader.layout.names.iter().zip(1..).all(is_index),
-                "the model has no names for its categories' levels; use the file that `fit` wrote, or give each level's index in a file with no header"
+                "the model has no names for its categories' levels; \
+                 use the file that `fit` wrote, or give each level's index in a file with no header"
             );
             let binding = Binding::new(self.schema.clone(), &reader.layout, self.named)?;
             self.class_of(reader.file(), &binding, &reader.layout)?;
@@ -267,7 +271,8 @@ impl Binder<'_> {
                 Judge::new(target).of_word(name).map(Some).with_context(|| target.refusal(name))
             }
             None if target.from_names => bail!(
-                "neither its folder nor its name is one of the model's classes, {}; give it as CLASS=PATH, or add a column {column}",
+                "neither its folder nor its name is one of the model's classes, {}; \
+                 give it as CLASS=PATH, or add a column {column}",
                 text::listed(target.classes.iter().map(|class| quoted(class)), 12)
             ),
             None => {

@@ -20,7 +20,8 @@ pub struct Style {
     pub compact: bool,
 }
 
-const NO_TABLES: &str = "--table-bits is for a yes/no model on over 32 packed bits, at least half of which have a weight; this one is faster without tables";
+const NO_TABLES: &str = "--table-bits is for a yes/no model on over 32 packed bits, \
+    at least half of which have a weight; this one is faster without tables";
 
 /// Whether a model's inputs are passed as packed words, and not by name.
 pub fn is_packed(inputs: &[Input]) -> bool {
@@ -62,7 +63,11 @@ fn heading(saved: &Saved) -> Vec<String> {
         ));
     }
     if model.scorer().is_some() && !model.fixed {
-        lines.push("It computes in floats. On a core with no float unit, `fit --arithmetic fixed` is far faster.".into());
+        lines.push(
+            "It computes in floats. On a core with no float unit, \
+             `fit --arithmetic fixed` is far faster."
+                .into(),
+        );
     }
     if let Some(windows) = &model.windows {
         lines.push(format!(

@@ -6,8 +6,10 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::schema::Input;
 
-const RUST_KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false \
-    final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct super \
+const RUST_KEYWORDS: &str = "abstract as async await become box break const continue crate \
+    do dyn else enum extern false \
+    final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
+    return self static struct super \
     trait true try type typeof unsafe unsized use virtual where while yield";
 
 /// Lower-case ASCII words joined by underscores. `lead` goes first where a letter would not.

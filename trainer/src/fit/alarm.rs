@@ -1,4 +1,5 @@
-//! An alarm that keeps a budget in time, with 95% confidence, tuned on rows that the fit has not seen.
+//! An alarm that keeps a budget in time, with 95% confidence, tuned on rows that the fit has not
+//! seen.
 
 use anyhow::{Context, Result, bail};
 use infer_core::{After, Alarm};
@@ -48,7 +49,10 @@ fn median<T: Ord + Copy>(values: Vec<T>) -> Option<T> {
 
 impl Budget {
     pub fn new(an_hour: f64, data: &Dataset) -> Result<Self> {
-        let rate = data.rows_a_second().context("a budget of false alarms in time needs the rate, and the files have no clock; give --rate")?;
+        let rate = data.rows_a_second().context(
+            "a budget of false alarms in time needs the \
+             rate, and the files have no clock; give --rate",
+        )?;
         Ok(Self { an_hour, rate })
     }
 
@@ -82,7 +86,10 @@ impl Budget {
             (self.needed() / hours.max(1e-9)).mul_add(whole, -whole).min(2.0 * self.needed()),
         );
         bail!(
-            "too short a log to promise {} with 95% confidence: that needs {needed} of negative rows that the fit has not seen, and training has {have} in all. This log can support --false-alarm {budget}. Record about {more} more hours, or promise less",
+            "too short a log to promise {} with 95% confidence: that needs {needed} of \
+             negative rows that the fit has not seen, and training has {have} in all. \
+             This log can support --false-alarm {budget}. Record about {more} more hours, \
+             or promise less",
             Promise::AlarmsAnHour(self.an_hour)
         )
     }

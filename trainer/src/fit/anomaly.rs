@@ -154,7 +154,8 @@ pub(super) fn fit(Context { data, options, sample, .. }: &Context) -> Result<Fit
         (1..=CENTRES.min(rows.len() / ROWS_PER_CENTRE)).rfind(|&count| bytes(count) <= most)
     else {
         bail!(
-            "--max-bytes {most} is too small: the smallest possible model, with one centre, takes {} bytes",
+            "--max-bytes {most} is too small: the smallest possible model, with one centre, \
+             takes {} bytes",
             bytes(1)
         );
     };

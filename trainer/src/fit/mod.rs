@@ -84,7 +84,8 @@ impl Context<'_> {
         match most.checked_sub(empty) {
             Some(left) if left >= one_term => Ok(left),
             _ => bail!(
-                "--max-bytes {most} is too small: the smallest possible model, with one term, takes {} bytes",
+                "--max-bytes {most} is too small: the smallest possible model, \
+                 with one term, takes {} bytes",
                 empty + one_term
             ),
         }
@@ -110,13 +111,15 @@ fn check_flags(target: &Target, options: &Options) -> Result<()> {
     let classes = text::listed(target.classes.iter().map(|class| text::quoted(class)), 8);
     match (target.form, options.needs_two_classes(), options.needs_labels()) {
         (Form::Named, Some(flag), _) => bail!(
-            "{flag} needs a yes/no label, and this one has the named classes {classes}; set one against the rest with --positive"
+            "{flag} needs a yes/no label, and this one has the named classes {classes}; \
+             set one against the rest with --positive"
         ),
         (Form::Anomaly, _, Some(flag)) => {
             bail!("{flag} needs rows of both classes, so it cannot go with --anomaly")
         }
         (Form::YesNo | Form::Anomaly, ..) if options.smooth => bail!(
-            "--smooth is for named classes; to steady a yes or a no, give a budget such as --false-alarm 1/day"
+            "--smooth is for named classes; to steady a yes or a no, \
+             give a budget such as --false-alarm 1/day"
         ),
 
         _ => Ok(()),
@@ -231,7 +234,8 @@ fn fit_once(
     }
 }
 
-/// Sets each model's threshold. One that cannot keep the promise is dropped, unless it is the primary.
+/// Sets each model's threshold. One that cannot keep the promise is dropped, unless it is the
+/// primary.
 fn keep_promise(fits: Fits, bound: Bound, data: &Dataset) -> Result<Result<Fits, Shortfall>> {
     let mut models = Vec::new();
     for mut finished in fits.models {

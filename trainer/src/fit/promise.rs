@@ -194,7 +194,8 @@ impl std::fmt::Display for Shortfall {
         let have = text::count(rows);
         write!(
             f,
-            "that needs {needed} independent {class} rows for calibration and as many to fit on; training has {have} in all. "
+            "that needs {needed} independent {class} rows for calibration and as many to fit \
+             on; training has {have} in all. "
         )?;
         // Calibration may take a little under half, and find a little more clumping.
         let independent =
@@ -213,7 +214,8 @@ impl std::fmt::Display for Shortfall {
         let time = rate.map_or(String::new(), |rate| format!(" ({})", text::duration(more / rate)));
         write!(
             f,
-            "Record at least {} more {class} rows{time}, promise less, or use --threshold, which promises nothing",
+            "Record at least {} more {class} rows{time}, promise less, or use --threshold, \
+             which promises nothing",
             text::count(more as usize)
         )
     }

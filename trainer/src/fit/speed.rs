@@ -68,7 +68,8 @@ impl Pace {
         match best {
             Some(best) => Ok(best),
             None => bail!(
-                "--max-instructions {} is too small: the quickest model that was found takes about {least:.0}",
+                "--max-instructions {} is too small: the quickest model that was found takes \
+                 about {least:.0}",
                 self.most
             ),
         }

@@ -8,7 +8,8 @@ use crate::table::{Bits, Frame};
 
 const WHOLE_SHARE: f64 = 128.0;
 
-/// Sets a learnable model's anchors from its training rows. Each sign is a row's class times its weight.
+/// Sets a learnable model's anchors from its training rows. Each sign is a row's class times its
+/// weight.
 pub fn set_anchors(model: &mut Decoded, device: &Device, frame: &Frame, signs: &[f32]) {
     let Body::YesNo(scorer) = &mut model.body else { return };
     let (slopes, bits) = (scorer.slopes(), model.bits.count());

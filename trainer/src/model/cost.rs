@@ -62,7 +62,8 @@ fn network_items(network: &Network) -> [Item; 5] {
     ]
 }
 
-/// What every kind of model adds to its scorer and network. `held` has each rule's chance of holding.
+/// What every kind of model adds to its scorer and network. `held` has each rule's chance of
+/// holding.
 fn body_items(model: &Decoded, held: &[f64]) -> Vec<Item> {
     let mut items = Vec::new();
     match &model.body {

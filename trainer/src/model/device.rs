@@ -169,9 +169,9 @@ impl<'a> Device<'a> {
     }
 
     pub fn reasons<const K: usize>(&self, readings: Readings) -> Result<Vec<Reason>, InputError> {
-        Ok(
-            on_model!(self, model => on_row!(readings, row => model.reasons_row::<K>(row)?.to_vec())),
-        )
+        let reasons =
+            on_model!(self, model => on_row!(readings, row => model.reasons_row::<K>(row)));
+        Ok(reasons?.to_vec())
     }
 
     /// For each weighted bit, the share of rows that set it, in ten-thousandths.
@@ -180,7 +180,8 @@ impl<'a> Device<'a> {
         let mut sums = vec![0.0; features.bits + features.rules.len()];
         if !sums.is_empty() {
             self.each_row(frame, &Bits::all(frame.rows), |at, readings| {
-                on_row!(readings, row => features.each_active(row, |bit| sums[bit] += f64::from(row_weights[at].abs())));
+                let add = |bit: usize| sums[bit] += f64::from(row_weights[at].abs());
+                on_row!(readings, row => features.each_active(row, add));
             });
         }
         let total: f64 = row_weights.iter().map(|weight| f64::from(weight.abs())).sum();

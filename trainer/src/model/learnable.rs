@@ -19,7 +19,8 @@ const MOST_STEP: f64 = 1.0;
 const DRIFT: f64 = 3e-5;
 
 /// How the device's doubt rises with a mistake and falls with a right answer: the log-odds of a
-/// clearly worse share of mistakes against the usual one, where `Pace::STALE` stands for `EVIDENCE`.
+/// clearly worse share of mistakes against the usual one, where `Pace::STALE` stands for
+/// `EVIDENCE`.
 fn pace(mistakes: f64) -> Pace {
     let usual = mistakes.clamp(0.005, 0.5);
     let worse = usual + (usual / 4.0).max(0.02);

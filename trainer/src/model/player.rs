@@ -116,7 +116,7 @@ fn answer(
     after: After,
     words: &mut [i32],
 ) -> Result<Answer, InputError> {
-    Ok(
-        on_model!(device, model => on_row!(readings, row => model.predict_row(row)?.then(after, words).into())),
-    )
+    Ok(on_model!(device, model => {
+        on_row!(readings, row => model.predict_row(row)?.then(after, words).into())
+    }))
 }

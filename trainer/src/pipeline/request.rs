@@ -42,7 +42,8 @@ impl Request {
         options.smooth |= matches!(model.after, After::Smoothing(..));
         ensure!(
             options.is_timed() == (model.after != After::Nothing),
-            "it has {} alarm or smoothing, and its firmware relies on that; keep it so, or leave out --like",
+            "it has {} alarm or smoothing, and its firmware relies on that; keep it so, \
+             or leave out --like",
             if options.is_timed() { "no" } else { "an" }
         );
         let wish = &mut self.wish;

@@ -31,7 +31,8 @@ pub fn layout(text: &[u8], newline: u8) -> Result<Option<Layout>> {
                     let [name, first, second] =
                         [&name, &first, &second].map(|word| text::quoted(word));
                     bail!(
-                        "line {}: attribute {name} has the levels {first} and {second}, which would count as one; rename one",
+                        "line {}: attribute {name} has the levels {first} and {second}, \
+                         which would count as one; rename one",
                         index + 1
                     );
                 }

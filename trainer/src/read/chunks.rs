@@ -250,7 +250,8 @@ impl Chunks {
             match self.dialect.last_record_end(&buffer[start..filled]) {
                 Some(end) => break start + end,
                 None if filled - start > MAX_LINE => bail!(
-                    "line {}: it is over 16 MiB long, the limit; look for a quote that is never closed",
+                    "line {}: it is over 16 MiB long, the limit; \
+                     look for a quote that is never closed",
                     self.line
                 ),
                 None if filled == goal => goal *= 2,

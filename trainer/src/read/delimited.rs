@@ -150,7 +150,8 @@ impl Rows<'_> {
                 text::quoted(name)
             ),
             None => format!(
-                "has {count} columns, but the table ends with column {width}, {}; name the others in the header, quote a cell that holds the separator",
+                "has {count} columns, but the table ends with column {width}, {}; \
+                 name the others in the header, quote a cell that holds the separator",
                 text::quoted(&layout.names[width - 1])
             ),
         })

@@ -41,7 +41,8 @@ impl Layout {
         };
         if layout.names.len() > MAX_COLUMNS {
             bail!(
-                "there are over {MAX_COLUMNS} columns, the limit; cut out those that you do not need"
+                "there are over {MAX_COLUMNS} columns, the limit; \
+                 cut out those that you do not need"
             );
         }
         let blanks = hints.missing_words();

@@ -34,7 +34,8 @@ impl Decimal {
         }
         Ok(match (point, comma, either) {
             (Some(point), Some(comma), _) => bail!(
-                "line {} has {} but line {} has {}; use one decimal mark, or choose with --decimal point or --decimal comma",
+                "line {} has {} but line {} has {}; use one decimal mark, \
+                 or choose with --decimal point or --decimal comma",
                 point.0,
                 point.1,
                 comma.0,
@@ -43,7 +44,8 @@ impl Decimal {
             (None, Some(_), _) => Self::Comma,
             (None, None, Some(_)) if delimiter == b';' => Self::Comma,
             (None, None, Some((line, cell))) => bail!(
-                "line {line}: the comma in {cell} could mark decimals or thousands; say which mark is decimal with --decimal comma or --decimal point"
+                "line {line}: the comma in {cell} could mark decimals or thousands; \
+                 say which mark is decimal with --decimal comma or --decimal point"
             ),
             _ => Self::Point,
         })

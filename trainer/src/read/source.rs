@@ -151,7 +151,8 @@ impl<R: Read> Read for Gunzip<R> {
         self.1 += count as u64;
         if self.1 > FREE_GROWTH + MAX_RATIO * self.0.get_ref().1 {
             return Err(io::Error::other(format!(
-                "it unpacks to over {MAX_RATIO} times its size, the limit; if that is right, pipe it through gunzip"
+                "it unpacks to over {MAX_RATIO} times its size, the limit; if that is right, \
+                 pipe it through gunzip"
             )));
         }
         Ok(count)

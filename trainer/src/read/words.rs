@@ -13,7 +13,8 @@ pub fn is_missing(cell: &[u8]) -> bool {
 /// Whether a cell under a header could be its column's unit or type, and not a failed reading.
 pub fn is_unit(cell: &str) -> bool {
     const UNITS: &str = "deg degc degf degree degrees celsius rad dps rpm rps sec secs seconds min \
-        minutes hours hpa kpa mpa bar mbar psi ppm ppb lux lsb raw count counts volt volts amp amps \
+        minutes hours hpa kpa mpa bar mbar psi ppm ppb lux lsb raw count counts volt volts \
+        amp amps \
         watt watts khz mhz kwh mah dbm ohm ohms gauss percent pct unit units none bool int integer \
         float double real number numeric continuous discrete string text time date";
     let is_short = cell.chars().count() <= 2;

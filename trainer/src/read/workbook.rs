@@ -104,7 +104,8 @@ fn text_bytes(value: &Data) -> u64 {
     (size_of::<Data>() + if let Data::String(text) = value { text.len() } else { 0 }) as u64
 }
 
-/// For each column, whether its times under a day mostly rise, as a clock's do and durations do not.
+/// For each column, whether its times under a day mostly rise, as a clock's do and durations do
+/// not.
 fn clock_columns(cells: &Cells, width: usize) -> Vec<bool> {
     let (mut last, mut votes) = (vec![0.0; width], vec![0; width]);
     for (&(_, column), value) in cells {

@@ -61,7 +61,8 @@ pub struct Facts {
     pub title_lines: usize,
     pub left_out: Vec<LeftOut>,
     pub missing: Vec<(String, u64)>,
-    /// With `--like`, each input that has levels which the earlier model lacks, and in how many rows.
+    /// With `--like`, each input that has levels which the earlier model lacks, and in how many
+    /// rows.
     pub unseen: Vec<(String, u64)>,
 }
 
@@ -305,7 +306,8 @@ fn label_column(
     let needs_classes = !intake.choices.anomaly || intake.choices.normal.is_some();
     if !is_told && needs_classes && !rivals.is_empty() {
         bail!(
-            "the label could be column {}, or the files' folders or names; say which with --target, or with --classes-from folders or --classes-from names",
+            "the label could be column {}, or the files' folders or names; \
+             say which with --target, or with --classes-from folders or --classes-from names",
             listed(rivals.iter().map(|&column| quoted(&first.names[column])), 8)
         );
     }

@@ -98,7 +98,8 @@ impl Table<'_> {
         let lacks = |file: &str, other: &str, column: &str| {
             let column = quoted(column);
             anyhow::anyhow!(
-                "{file} has no column {column}, which {other} has; add it, or leave it out with --ignore"
+                "{file} has no column {column}, which {other} has; add it, \
+                 or leave it out with --ignore"
             )
         };
         let is_needed =

@@ -68,7 +68,8 @@ impl Chart {
     pub fn line(&self, class: &str, points: impl IntoIterator<Item = [f64; 2]>) -> Markup {
         let mut placed: Vec<[f64; 2]> = points.into_iter().map(|point| self.place(point)).collect();
         placed.dedup();
-        html! { polyline class=(class) points=(placed.iter().map(|[x, y]| format!("{x},{y} ")).collect::<String>()) {} }
+        let points: String = placed.iter().map(|[x, y]| format!("{x},{y} ")).collect();
+        html! { polyline class=(class) points=(points) {} }
     }
 
     pub fn dot(&self, class: &str, point: [f64; 2], radius: f64) -> Markup {
@@ -80,7 +81,8 @@ impl Chart {
         html! {
             figure {
                 h3 { (title) }
-                svg viewBox="0 0 404 296" role="img" aria-label={ (self.y.title) " against " (self.x.title) } {
+                svg viewBox="0 0 404 296" role="img"
+                    aria-label={ (self.y.title) " against " (self.x.title) } {
                     @for (tick, label) in &self.x.ticks {
                         @let x = self.place([*tick, 0.0])[0];
                         line.grid x1=(x) x2=(x) y1=(TOP) y2=(BOTTOM) {}
@@ -92,7 +94,9 @@ impl Chart {
                         text x=(LEFT - 5.0) y=(y + 4.0) text-anchor="end" { (label) }
                     }
                     text x=((LEFT + RIGHT) / 2.0) y="289" text-anchor="middle" { (self.x.title) }
-                    text transform="translate(11 132) rotate(-90)" text-anchor="middle" { (self.y.title) }
+                    text transform="translate(11 132) rotate(-90)" text-anchor="middle" {
+                        (self.y.title)
+                    }
                     (marks)
                 }
                 figcaption { (caption) }

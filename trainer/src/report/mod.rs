@@ -26,12 +26,17 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; style-src 'unsafe-inline'";
                 title { (primary.label.column) " in " (file(primary)) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                p.kicker { "Predicting " b { (primary.label.column) @if !is_named { " = " (primary.label.classes[1]) } } " in " (file(primary)) }
+                p.kicker {
+                    "Predicting "
+                    b { (primary.label.column) @if !is_named { " = " (primary.label.classes[1]) } }
+                    " in " (file(primary))
+                }
                 h1 { (primary.verdict()) }
                 @if let Some(caveat) = primary.caveat() { p.warning { (caveat) } }
                 @if primary.test.is_none() {
@@ -79,7 +84,10 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
 }
 
 fn name(model: &ModelSummary) -> Markup {
-    html! { span.whole { span class={ "swatch " (model.kind) } {} (model.kind) } @if model.primary { " " small { "primary" } } }
+    html! {
+        span.whole { span class={ "swatch " (model.kind) } {} (model.kind) }
+        @if model.primary { " " small { "primary" } }
+    }
 }
 
 fn figures(models: &[ModelSummary]) -> Markup {
@@ -88,28 +96,42 @@ fn figures(models: &[ModelSummary]) -> Markup {
         .iter()
         .filter_map(|model| Some((model, summary::figures(model.judged()?.0, rare, true))))
         .collect();
+    let first = judged.first().map_or(&[][..], |first| &first.1);
+    let trained = |model: &ModelSummary| {
+        model.train.as_ref().map_or("-".into(), |train| text::percent(train.accuracy))
+    };
+    let threshold = |model: &ModelSummary| text::number(model.threshold, 4);
+    let primary = &models[0];
     html! {
         table {
             tr { th {} @for (model, _) in &judged { th { (name(model)) } } }
-            @for (line, figure) in judged.first().iter().flat_map(|first| first.1.iter().enumerate()) {
+            @for (line, figure) in first.iter().enumerate() {
                 tr {
                     th { (figure.name) }
                     @for (model, figures) in &judged {
-                        @let (value, interval) = figures[line].shown.split_once(' ').unwrap_or((&figures[line].shown, ""));
-                        td id={ (model.kind) "-" (figure.key) } { (value) " " small.whole { (interval) } }
+                        @let shown = &figures[line].shown;
+                        @let (value, interval) = shown.split_once(' ').unwrap_or((shown, ""));
+                        td id={ (model.kind) "-" (figure.key) } {
+                            (value) " " small.whole { (interval) }
+                        }
                     }
                 }
             }
-            tr { th { "Training accuracy" } @for (model, _) in &judged { td { (model.train.as_ref().map_or("-".into(), |train| text::percent(train.accuracy))) } } }
-            @if models[0].biases.is_empty() {
-                tr { th { "Threshold" } @for (model, _) in &judged { td { (text::number(model.threshold, 4)) } } }
+            tr { th { "Training accuracy" } @for (model, _) in &judged { td { (trained(model)) } } }
+            @if primary.biases.is_empty() {
+                tr { th { "Threshold" } @for (model, _) in &judged { td { (threshold(model)) } } }
             }
         }
-        @if models[0].promise.is_some() && models[0].ram_bytes == 0 { p { "The " (models[0].kind) " model's threshold is " (text::number(models[0].threshold, 4)) (models[0].threshold_note()) "." } }
+        @if primary.promise.is_some() && primary.ram_bytes == 0 {
+            p {
+                "The " (primary.kind) " model's threshold is " (threshold(primary))
+                (primary.threshold_note()) "."
+            }
+        }
         p.note {
-            @if models[0].biases.is_empty() {
-                "Recall is the share of positives caught, false alarms the share of negatives flagged, "
-                "and precision the share of alarms that are real. "
+            @if primary.biases.is_empty() {
+                "Recall is the share of positives caught, false alarms the share of negatives "
+                "flagged, and precision the share of alarms that are real. "
             }
             "Brackets give 95% intervals. The primary model was chosen on the training rows alone."
         }
@@ -137,15 +159,20 @@ fn confusion(model: &ModelSummary) -> Markup {
                     tr {
                         th { "actual " (model.classes[actual]) }
                         @for (verdict, count) in verdicts.into_iter().enumerate() {
-                            td.right[actual == verdict].wrong[actual != verdict && count > 0] id=[id(actual, verdict)] {
+                            @let is_wrong = actual != verdict && count > 0;
+                            td.right[actual == verdict].wrong[is_wrong] id=[id(actual, verdict)] {
                                 (text::count(count))
                             }
                         }
-                        @if is_named { td { (metrics.recalls[actual].map_or("-".into(), text::percent)) } }
+                        @if is_named {
+                            td { (metrics.recalls[actual].map_or("-".into(), text::percent)) }
+                        }
                     }
                 }
             }
-            @if is_named && !pairs.is_empty() { p.note { "Most often confused: " (pairs.join(", ")) "." } }
+            @if is_named && !pairs.is_empty() {
+                p.note { "Most often confused: " (pairs.join(", ")) "." }
+            }
         }
     }
 }
@@ -163,15 +190,19 @@ fn terms(model: &ModelSummary) -> Markup {
                         td { (term.weight_in_words(3, 2)) }
                         td.term {
                             (text::shortened(&term.phrase(), 160))
-                            span.bar.positive[term.weight > 0.0] style={ "width:" (format!("{:.0}", 100.0 * term.influence / most)) "%" } {}
+                            @let width = format!("width:{:.0}%", 100.0 * term.influence / most);
+                            span.bar.positive[term.weight > 0.0] style=(width) {}
                         }
                         td { (term.share.map_or(String::new(), text::percent)) }
                     }
                 }
-                @if model.biases.is_empty() { tr { td { (text::signed(model.bias, 3)) } td.term { "bias" } td {} } }
+                @if model.biases.is_empty() {
+                    tr { td { (text::signed(model.bias, 3)) } td.term { "bias" } td {} }
+                }
             }
             @if model.terms.len() > MOST_TERMS {
-                p.note { code { "trainer inspect" } " lists the other " (text::count(model.terms.len() - MOST_TERMS)) "." }
+                @let others = text::count(model.terms.len() - MOST_TERMS);
+                p.note { code { "trainer inspect" } " lists the other " (others) "." }
             }
         }
     }
@@ -185,34 +216,51 @@ fn data(models: &[ModelSummary]) -> Markup {
             dd { (facts.log.file) ": " (text::counted(facts.log.rows, "row")) }
             dt { "Inputs" }
             dd { (listed(models[0].inputs.iter().map(|input| &input.name), 30)) }
-            @for (heading, note) in summary::data_notes(facts, models[0].label, 30) { dt { (heading) } dd { (note) } }
+            @for (heading, note) in summary::data_notes(facts, models[0].label, 30) {
+                dt { (heading) } dd { (note) }
+            }
             @for (heading, note) in models[0].stream_notes() { dt { (heading) } dd { (note) } }
             @for model in models.iter().filter(|model| !model.winnowed.is_empty()) {
                 dt { "Winnowed" }
-                dd { "The " (model.kind) " model found no use for " (listed(&model.winnowed, 30)) ". The firmware still passes them." }
+                dd {
+                    "The " (model.kind) " model found no use for " (listed(&model.winnowed, 30))
+                    ". The firmware still passes them."
+                }
             }
         }
     }
 }
 
 fn footprint(models: &[ModelSummary]) -> Markup {
-    let line = |heading: &str, value: fn(&ModelSummary) -> String| html! { tr { th { (heading) } @for model in models { td { (value(model)) } } } };
+    let count = |heading: &str, value: fn(&ModelSummary) -> usize| {
+        let cells = models.iter().map(value).map(text::count);
+        html! { tr { th { (heading) } @for cell in cells { td { (cell) } } } }
+    };
     html! {
         table {
             tr { th {} @for model in models { th { (name(model)) } } }
-            tr { th { "Model bytes" } @for model in models { td id={ (model.kind) "-device_bytes" } { (text::count(model.device_bytes)) } } }
-            (line("RAM bytes", |model| text::count(model.ram_bytes)))
-            (line("Terms", |model| text::count(model.terms.len())))
-            (line("Arithmetic", |model| model.arithmetic.into()))
-            (line("Instructions on Cortex-M0", |model| text::count(model.worst_case_instructions.m0)))
-            (line("on Cortex-M4F", |model| text::count(model.worst_case_instructions.m4f)))
-            (line("on RV32IMC", |model| text::count(model.worst_case_instructions.rv32)))
-            (line("Exported, mean on Cortex-M0", |model| text::count(model.exported_instructions.m0)))
-            (line("on Cortex-M4F", |model| text::count(model.exported_instructions.m4f)))
+            tr {
+                th { "Model bytes" }
+                @for model in models {
+                    td id={ (model.kind) "-device_bytes" } { (text::count(model.device_bytes)) }
+                }
+            }
+            (count("RAM bytes", |model| model.ram_bytes))
+            (count("Terms", |model| model.terms.len()))
+            tr { th { "Arithmetic" } @for model in models { td { (model.arithmetic) } } }
+            (count("Instructions on Cortex-M0", |model| model.worst_case_instructions.m0))
+            (count("on Cortex-M4F", |model| model.worst_case_instructions.m4f))
+            (count("on RV32IMC", |model| model.worst_case_instructions.rv32))
+            (count("Exported, mean on Cortex-M0", |model| model.exported_instructions.m0))
+            (count("on Cortex-M4F", |model| model.exported_instructions.m4f))
         }
         p.note {
-            "Instructions are an upper bound for one verdict and its probability from a loaded model; a baked model takes fewer. They are not cycles. No heap is used."
-            @if models[0].arithmetic == "float" { " Cortex-M0 and RV32IMC have no float unit, and take far fewer with " code.whole { "--arithmetic fixed" } "." }
+            "Instructions are an upper bound for one verdict and its probability from a \
+             loaded model; a baked model takes fewer. They are not cycles. No heap is used."
+            @if models[0].arithmetic == "float" {
+                " Cortex-M0 and RV32IMC have no float unit, and take far fewer with "
+                code.whole { "--arithmetic fixed" } "."
+            }
         }
     }
 }

@@ -24,7 +24,10 @@ fn alarms_now(metrics: &Metrics) -> [usize; 2] {
 }
 
 fn legend(models: &[ModelSummary], text: &str) -> Markup {
-    html! { @for model in models { span class={ "swatch " (model.kind) } {} (model.kind) " " } br; (text) }
+    html! {
+        @for model in models { span class={ "swatch " (model.kind) } {} (model.kind) " " }
+        br; (text)
+    }
 }
 
 pub fn roc(models: &[ModelSummary]) -> Markup {
@@ -36,8 +39,12 @@ pub fn roc(models: &[ModelSummary]) -> Markup {
     let marks = html! {
         (chart.line("guide", (0..=40).map(|step| [(f64::from(step) / 40.0).powi(2); 2])))
         @for (kind, metrics) in drawn(models) {
-            @let rates = |alarms: [usize; 2]| [0, 1].map(|class| alarms[class] as f64 / metrics.classes[class] as f64);
-            (chart.line(kind, [[0.0; 2]].into_iter().chain(metrics.alarms().map(|(_, alarms)| rates(alarms)))))
+            @let [negatives, positives] = [0, 1].map(|class| metrics.classes[class] as f64);
+            @let rates = |[wrong, right]: [usize; 2]| {
+                [wrong as f64 / negatives, right as f64 / positives]
+            };
+            @let curve = metrics.alarms().map(|(_, alarms)| rates(alarms));
+            (chart.line(kind, [[0.0; 2]].into_iter().chain(curve)))
             (chart.dot(kind, rates(alarms_now(metrics)), 5.0))
         }
     };
@@ -53,7 +60,9 @@ pub fn precision_recall(models: &[ModelSummary]) -> Markup {
         Chart { x: Axis::shares("recall", &QUARTERS), y: Axis::shares("precision", &QUARTERS) };
     let marks = html! {
         @for (kind, metrics) in drawn(models) {
-            @let rates = |[wrong, right]: [usize; 2]| [right as f64 / metrics.classes[1] as f64, right as f64 / (wrong + right).max(1) as f64];
+            @let rates = |[wrong, right]: [usize; 2]| {
+                [metrics.classes[1], (wrong + right).max(1)].map(|all| right as f64 / all as f64)
+            };
             (chart.line(kind, metrics.alarms().map(|(_, alarms)| rates(alarms))))
             (chart.dot(kind, rates(alarms_now(metrics)), 5.0))
         }
@@ -75,11 +84,14 @@ pub fn calibration(models: &[ModelSummary]) -> Markup {
         @for (kind, metrics) in drawn(models) {
             @for tenth in metrics.tenths.iter().filter(|tenth| tenth.rows > 0) {
                 @let rows = tenth.rows as f64;
-                (chart.dot(kind, [tenth.expected / rows, tenth.hits as f64 / rows], (2.5 + 1.5 * rows.log10()).round()))
+                @let radius = (2.5 + 1.5 * rows.log10()).round();
+                (chart.dot(kind, [tenth.expected / rows, tenth.hits as f64 / rows], radius))
             }
         }
     };
-    chart.figure(html! { "Calibration" }, legend(models, "Dots on the dashed line are honest probabilities. Small dots hold few rows, and scatter."), marks)
+    let hint =
+        "Dots on the dashed line are honest probabilities. Small dots hold few rows, and scatter.";
+    chart.figure(html! { "Calibration" }, legend(models, hint), marks)
 }
 
 pub fn scores(model: &ModelSummary) -> Markup {
@@ -114,12 +126,16 @@ pub fn scores(model: &ModelSummary) -> Markup {
     let edge = |bin: usize| low + (high - low) * bin as f64 / BINS as f64;
     let marks = html! {
         @for (class, shares) in ["negative", "positive"].into_iter().zip(shares) {
-            @let steps = (0..BINS).flat_map(|bin| [[edge(bin), shares[bin]], [edge(bin + 1), shares[bin]]]);
+            @let steps = (0..BINS).flat_map(|bin| [bin, bin + 1].map(|at| [edge(at), shares[bin]]));
             (chart.line(class, [[low, 0.0]].into_iter().chain(steps).chain([[high, 0.0]])))
         }
         (chart.line("guide", [[model.threshold, 0.0], [model.threshold, top]]))
     };
     let [negative, positive] = model.label.sides();
-    let caption = html! { span.swatch.negative {} "actual " (negative) " " span.swatch.positive {} "actual " (positive) br; "Rows right of the dashed threshold raise an alarm." };
+    let caption = html! {
+        span.swatch.negative {} "actual " (negative) " "
+        span.swatch.positive {} "actual " (positive)
+        br; "Rows right of the dashed threshold raise an alarm."
+    };
     chart.figure(html! { "Scores from " (model.kind) }, caption, marks)
 }

@@ -9,8 +9,9 @@ use crate::text;
 
 pub fn sections(model: &ModelSummary) -> Markup {
     let Some((metrics, _)) = model.judged() else { return html! {} };
+    let events = metrics.events.as_ref().filter(|events| events.events > 0 && events.hours > 0.0);
     html! {
-        @if let Some(events) = metrics.events.as_ref().filter(|events| events.events > 0 && events.hours > 0.0) {
+        @if let Some(events) = events {
             h2 { "Alarms" }
             .pair { (trade_off(model.kind, events)) }
         }
@@ -30,8 +31,9 @@ fn trade_off(kind: &str, events: &Events) -> Markup {
         x: Axis::over("false alarms an hour", [0.0, widest]),
         y: Axis::shares("events caught", &[0.0, 0.25, 0.5, 0.75, 1.0]),
     };
+    let curve = events.trade_off.iter().map(|setting| point(setting.false_alarms, setting.caught));
     let marks = html! {
-        (chart.line(kind, events.trade_off.iter().map(|setting| point(setting.false_alarms, setting.caught))))
+        (chart.line(kind, curve))
         (chart.dot(kind, point(events.false_alarms, events.events_caught), 5.0))
     };
     let caption = html! { "The same alarm at other thresholds. The dot is the chosen one." };
@@ -77,9 +79,13 @@ fn recording(model: &ModelSummary, Played { channel, readings, verdicts }: &Play
     let marks = html! {
         (chart.line("trace", trace))
         @for &(sample, actual, verdict) in verdicts {
-            (chart.dot(if actual == verdict { "hit" } else { "miss" }, [time(sample), low + 1.15 * span], 4.0))
+            @let outcome = if actual == verdict { "hit" } else { "miss" };
+            (chart.dot(outcome, [time(sample), low + 1.15 * span], 4.0))
         }
     };
-    let caption = html! { "Actual: " (runs(|verdict| verdict.1)) "." br; "Verdicts: " (runs(|verdict| verdict.2)) ". Red dots are wrong." };
+    let caption = html! {
+        "Actual: " (runs(|verdict| verdict.1)) "." br;
+        "Verdicts: " (runs(|verdict| verdict.2)) ". Red dots are wrong."
+    };
     chart.figure(html! { (model.inputs[*channel].name) }, caption, marks)
 }

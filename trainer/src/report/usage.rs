@@ -48,7 +48,8 @@ pub fn rust(model: &ModelSummary, path: &str) -> String {
         ),
         0 => format!("let verdict = model::predict(&model::Inputs {{\n{fields}}})?;\n{action}"),
         _ => format!(
-            "let mut stream = model::Stream::new();\nif let Some(verdict) = stream.push(&model::Sample {{\n{fields}}})? {{\n    {action}\n}}"
+            "let mut stream = model::Stream::new();\nif let Some(verdict) = \
+             stream.push(&model::Sample {{\n{fields}}})? {{\n    {action}\n}}"
         ),
     };
     command(model, path, "--rust src/model.rs") + &call
@@ -58,12 +59,14 @@ pub fn c(model: &ModelSummary, path: &str) -> String {
     let call = match model.ram_bytes {
         0 => "if (model_predict(readings, &verdict)",
         _ => {
-            "model_stream stream;\nmodel_reset(&stream);\nif (model_push(&stream, readings, &verdict)"
+            "model_stream stream;\nmodel_reset(&stream);\nif (model_push(&stream, readings, \
+             &verdict)"
         }
     };
     let field = if has_alarm(model) { "alarm" } else { "index" };
     command(model, path, "--c-standalone model.h")
         + &format!(
-            "float readings[MODEL_INPUTS];\nmodel_verdict verdict;\n{call} == MODEL_OK) act(verdict.{field});"
+            "float readings[MODEL_INPUTS];\nmodel_verdict verdict;\n{call} == MODEL_OK) \
+             act(verdict.{field});"
         )
 }

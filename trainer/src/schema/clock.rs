@@ -10,7 +10,8 @@ pub struct Clock {
     pub name: String,
     /// `None` for a terminal's, which is no column.
     pub column: Option<usize>,
-    /// Whether it starts again, at a reboot or at midnight, so that the file's order is the true one.
+    /// Whether it starts again, at a reboot or at midnight, so that the file's order is the true
+    /// one.
     pub restarts: bool,
     pub unit: Unit,
 }

@@ -37,7 +37,8 @@ impl Judged<'_> {
         let Profile { numbers, words, .. } = self.profile();
         if let Some((place, cell)) = &self.profile().infinite {
             bail!(
-                "{}, column {}: {} is more than a device's f32 can hold; rescale the column, or name it with --missing",
+                "{}, column {}: {} is more than a device's f32 can hold; rescale the column, \
+                 or name it with --missing",
                 self.survey.line(*place),
                 self.name(),
                 quoted(cell)
@@ -61,7 +62,8 @@ impl Judged<'_> {
             _ if is_boolean && !(categorical && self.wanted) => Ok(InputKind::Bit),
             _ if self.profile().overflows() && self.wanted => {
                 bail!(
-                    "column {} has over {MAX_LEVELS} levels, the limit; group them, or leave it out",
+                    "column {} has over {MAX_LEVELS} levels, the limit; group them, \
+                     or leave it out",
                     self.name()
                 )
             }
@@ -90,7 +92,9 @@ impl Judged<'_> {
         let name = self.name();
         if let Some(level) = dressed_number(&wordy) {
             bail!(
-                "{}, column {name}: {} is not a plain number; move any name or unit to the header and check --decimal, or use --categorical or --ignore",
+                "{}, column {name}: {} is not a plain number; \
+                 move any name or unit to the header and check --decimal, \
+                 or use --categorical or --ignore",
                 self.survey.line(level.first),
                 quoted(level.spelling())
             );
@@ -101,7 +105,9 @@ impl Judged<'_> {
             || numeric.len() >= 10 && wordy.len() <= 3
         {
             bail!(
-                "{line}, column {name}: {cell} is not a number, though others in the column are; correct it, name it with --missing, or use --categorical or --ignore"
+                "{line}, column {name}: {cell} is not a number, \
+                 though others in the column are; correct it, name it with --missing, \
+                 or use --categorical or --ignore"
             );
         }
         Ok(())
@@ -122,7 +128,8 @@ impl Judged<'_> {
             && distinct(|x| x) >= 2 * distinct(|x| (x as f32).into())
         {
             bail!(
-                "column {} varies too little around {} for a device's f32, which keeps 7 digits; subtract the offset or rescale, here and in the firmware",
+                "column {} varies too little around {} for a device's f32, \
+                 which keeps 7 digits; subtract the offset or rescale, here and in the firmware",
                 self.name(),
                 numbers.least
             );

@@ -35,7 +35,8 @@ pub fn guess(names: &[String], survey: &Survey) -> Result<usize> {
     match two_valued(survey, names.len())[..] {
         [only] => Ok(only),
         [] => bail!(
-            "no column has just two values or is named label; name the label with --target, or give a file for each class; {ANOMALY_HINT}. The columns are {}",
+            "no column has just two values or is named label; name the label with --target, \
+             or give a file for each class; {ANOMALY_HINT}. The columns are {}",
             shown(&(0..names.len()).collect::<Vec<_>>())
         ),
         ref several => bail!(
@@ -89,10 +90,12 @@ impl Found<'_> {
         anyhow::anyhow!(match self.values.len() {
             0 => format!("{subject} holds no labels; name another with --target; {ANOMALY_HINT}"),
             1 if profile.missing > 0 => format!(
-                "{subject} holds only one class, {shown}; a blank means no label, so name the blanks' class with --unlabelled"
+                "{subject} holds only one class, {shown}; a blank means no label, \
+                 so name the blanks' class with --unlabelled"
             ),
             1 => format!(
-                "{subject} holds only one class, {shown}; a classifier needs rows of another; {ANOMALY_HINT}"
+                "{subject} holds only one class, {shown}; \
+                 a classifier needs rows of another; {ANOMALY_HINT}"
             ),
             _ => format!("{subject} is free text, not a label; name another with --target"),
         })
@@ -162,10 +165,12 @@ impl Found<'_> {
                 bail!("{subject} holds {shown}; say which is class 1 with --positive")
             }
             _ if !from_names && (is_fractional || is_sparse) => bail!(
-                "{subject} is a measurement, not a class: it holds {shown}; name the label with --target, or turn these values into a few classes"
+                "{subject} is a measurement, not a class: it holds {shown}; \
+                 name the label with --target, or turn these values into a few classes"
             ),
             _ if self.overflows => bail!(
-                "{subject} holds over {MAX_CLASSES} classes, the limit; name the label with --target, or set some against the rest with --positive"
+                "{subject} holds over {MAX_CLASSES} classes, the limit; \
+                 name the label with --target, or set some against the rest with --positive"
             ),
             _ => Ok(Target::new(self.column, Form::Named, spellings)),
         }

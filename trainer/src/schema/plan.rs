@@ -165,7 +165,8 @@ fn is_wordy(layout: &Layout, column: usize) -> bool {
 
 /// Pooled in one column, the readings of different sensors would give a plausible, useless model.
 fn refuse_long_form(layout: &Layout, unwanted: &HashSet<usize>) -> Result<()> {
-    const SENSORS: &str = "entityid field sensor sensorid sensorname topic variable metric key name \
+    const SENSORS: &str = "entityid field sensor sensorid sensorname topic variable metric \
+        key name \
         channel tag item signal parameter measurement";
     const VALUES: &str = "state value reading payload val";
     let columns = || (0..layout.names.len()).filter(|column| !unwanted.contains(column));
@@ -183,7 +184,9 @@ fn refuse_long_form(layout: &Layout, unwanted: &HashSet<usize>) -> Result<()> {
     };
     match columns().find(|&at| is_in(SENSORS, at) && is_wordy(layout, at)) {
         Some(sensor) if !columns().any(is_reading) => bail!(
-            "this table has one reading a row (long form, as Home Assistant and InfluxDB export it): {} names the sensor and {} holds its value; pivot it to a column for each sensor",
+            "this table has one reading a row (long form, \
+             as Home Assistant and InfluxDB export it): {} names the sensor and {} holds its \
+             value; pivot it to a column for each sensor",
             quoted(&layout.names[sensor]),
             quoted(&layout.names[value])
         ),

@@ -52,13 +52,15 @@ pub fn by_column(
                 let label = super::plan::named_label(layout, false).or(label);
                 if label.is_none() && !is_truth(count) && (0..count).any(is_truth) {
                     bail!(
-                        "this model has no names, so it cannot tell which column is the label; put it last, or name it label"
+                        "this model has no names, so it cannot tell which column is the \
+                         label; put it last, or name it label"
                     );
                 }
                 Ok(all_but(label.or(Some(count))))
             }
             _ => bail!(
-                "this model has no names, so the file needs its {count} inputs in order, and at most a label after them; it has {width} columns"
+                "this model has no names, so the file needs its {count} inputs in order, \
+                 and at most a label after them; it has {width} columns"
             ),
         };
     }
@@ -86,7 +88,8 @@ pub fn by_column(
             }
             Some(_) => {}
             None => bail!(
-                "there is no header, and {width} columns for {count} inputs; add a header line that names {}",
+                "there is no header, and {width} columns for {count} inputs; \
+                 add a header line that names {}",
                 text::listed(schema.inputs.iter().map(|input| quoted(&input.name)), 12)
             ),
         }

@@ -108,7 +108,8 @@ impl Target {
                 format!("{} with the classes {classes}", quoted(&target.column))
             };
             bail!(
-                "--like: the earlier model predicts {}, and this would be {}; its firmware would misread that, so keep the label or leave out --like",
+                "--like: the earlier model predicts {}, and this would be {}; \
+                 its firmware would misread that, so keep the label or leave out --like",
                 describe(earlier),
                 describe(&self)
             );

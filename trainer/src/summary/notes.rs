@@ -38,14 +38,30 @@ fn split(facts: &Facts) -> String {
     }
     parts.push(match &facts.holdout {
         Holdout::None => "none to test".into(),
-        Holdout::Stratified => format!("{test} at random to test, since neighbouring rows are not alike"),
+        Holdout::Stratified => format!(
+            "{test} at random to test, \
+             since neighbouring rows are not alike"
+        ),
         Holdout::Latest(clock) => format!("the latest {test} by {clock} to test"),
         Holdout::LatestOfEachClass(clock) => {
-            format!("each class's latest by {clock}, {test}, to test, since the latest of all would not test every class")
+            format!(
+                "each class's latest by {clock}, {test}, to test, \
+                 since the latest of all would not test every class"
+            )
         }
-        Holdout::Runs(input) if input.is_empty() => format!("{test} to test, from the end of each class's samples"),
-        Holdout::Runs(input) => format!("{test} in whole runs to test, since neighbouring rows are alike in {}", name(input)),
-        Holdout::Recordings => format!("{test} in whole recordings to test, since a recording's rows are alike"),
+        Holdout::Runs(input) if input.is_empty() => format!(
+            "{test} to test, \
+             from the end of each class's samples"
+        ),
+        Holdout::Runs(input) => format!(
+            "{test} in whole runs to test, \
+             since neighbouring rows are alike in {}",
+            name(input)
+        ),
+        Holdout::Recordings => format!(
+            "{test} in whole recordings to test, \
+             since a recording's rows are alike"
+        ),
         Holdout::Groups(by) => format!("{test} in whole groups by {} to test", name(by)),
         Holdout::File(file) => format!("{test} from {file} to test"),
     });

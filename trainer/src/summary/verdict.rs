@@ -70,7 +70,8 @@ impl ModelSummary<'_> {
             .filter(|_| has_choice)
         {
             Some(verb) => format!(
-                "{subject} is {accuracy} right, which {verb} no better than the majority class at {baseline}."
+                "{subject} is {accuracy} right, which {verb} no better than the majority \
+                 class at {baseline}."
             ),
             None => format!("{subject} is {accuracy} right; the majority class is {baseline}."),
         }

@@ -20,7 +20,12 @@ impl Length {
         let samples = match self {
             Self::Samples(samples) => samples,
             Self::Seconds(seconds) => {
-                let rate = rate.with_context(|| format!("{flag} is a time, but the files have no clock; give --rate, or a count of samples"))?;
+                let rate = rate.with_context(|| {
+                    format!(
+                        "{flag} is a time, \
+                         but the files have no clock; give --rate, or a count of samples"
+                    )
+                })?;
                 (seconds * rate).round() as usize
             }
         };
@@ -45,7 +50,8 @@ pub fn frame(window: usize, hop: Option<usize>) -> Frame {
         if blocks > u8::MAX.into() || window_miss * 10 > window {
             return None;
         }
-        // A hop that was given stays, if it can. Quarters need four blocks, and each block costs time.
+        // A hop that was given stays, if it can. Quarters need four blocks, and each block costs
+        // time.
         let keeps_hop = hop == Some(wanted_hop) && hop_miss == 0;
         let is_handy = (4.min(window)..=MOST_OPEN).contains(&blocks);
         let halvings = block.trailing_zeros().min(3);

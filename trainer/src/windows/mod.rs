@@ -108,7 +108,8 @@ pub fn choose(
         Window::Unsaid | Window::Auto if !has_channels && !is_needed => return Ok(None),
         _ => ensure!(
             has_channels,
-            "windows need a channel of numbers, and at most {MAX_CHANNELS} channels in all; choose some with --features"
+            "windows need a channel of numbers, and at most {MAX_CHANNELS} channels in all; \
+             choose some with --features"
         ),
     }
     progress::stage("choosing features");
@@ -141,7 +142,8 @@ pub fn choose(
     {
         if let Some(asked) = asked.filter(|&asked| asked != found) {
             progress::note(format_args!(
-                "note: the {name} is {found} samples, not {asked}, so that it is a whole number of blocks"
+                "note: the {name} is {found} samples, not {asked}, \
+                 so that it is a whole number of blocks"
             ));
         }
     }
@@ -217,7 +219,8 @@ impl Search<'_> {
         }
     }
 
-    /// With no fault to look for: each channel's level and range, and then its octaves from the top.
+    /// With no fault to look for: each channel's level and range, and then its octaves from the
+    /// top.
     fn broad_choice(&self, bank: &Bank, fits: &dyn Fn(&[usize]) -> bool) -> Vec<usize> {
         let priority = |candidate: &Candidate| match (candidate.measure, candidate.tone) {
             _ if candidate.span != [0, bank.frame.blocks]

@@ -136,7 +136,8 @@ pub fn of(
     if let Some(class) = data.counts(Role::Train)[..needed].iter().position(|&windows| windows == 0)
     {
         bail!(
-            "no training window ends in the class {}; give a shorter --window or --hop, or record more",
+            "no training window ends in the class {}; give a shorter --window or --hop, \
+             or record more",
             quoted(&schema.target.classes[class])
         );
     }

@@ -19,7 +19,8 @@ const NEGLIGIBLE: f64 = 0.004;
 
 pub struct Selection {
     pub chosen: Vec<usize>,
-    /// On held windows: the accuracy, less the squared error, which tells apart fits that are all right.
+    /// On held windows: the accuracy, less the squared error, which tells apart fits that are all
+    /// right.
     pub quality: f64,
 }
 

@@ -38,7 +38,9 @@ macro_rules! inner {
 
 macro_rules! run {
     (floats $kind:ident $model:ident $inputs:literal) => {
-        replay($inputs, &mut |call| inner!($kind floats(call).map(|x| $model::predict_readings(&x)).transpose()))
+        replay($inputs, &mut |call| {
+            inner!($kind floats(call).map(|x| $model::predict_readings(&x)).transpose())
+        })
     };
     (whole $kind:ident $model:ident $inputs:literal) => {
         replay($inputs, &mut |call| inner!($kind match call {
@@ -47,7 +49,9 @@ macro_rules! run {
         }))
     };
     (words $kind:ident $model:ident $inputs:literal) => {
-        replay($inputs, &mut |call| inner!($kind floats::<$inputs>(call).map(|x| $model::predict(&packed(&x))).transpose()))
+        replay($inputs, &mut |call| {
+            inner!($kind floats::<$inputs>(call).map(|x| $model::predict(&packed(&x))).transpose())
+        })
     };
     (stream $kind:ident $model:ident $inputs:literal) => {
         let mut stream = $model::Stream::new();

@@ -35,7 +35,11 @@ pub fn write(code: &mut Code, saved: &Saved, form: Form, table_bits: Option<usiz
             let [rest, cap, threshold, hold, quiet] =
                 [alarm.rest, alarm.cap, alarm.threshold, alarm.hold, alarm.quiet as i32]
                     .map(integer);
-            code.line(&format!("verdict->alarm = after && @alarm(after, {level}, {rest}, {cap}, {}, {threshold}, {hold}, {quiet});", alarm.leak % 32));
+            code.line(&format!(
+                "verdict->alarm = after && @alarm(after, {level}, {rest}, \
+                 {cap}, {}, {threshold}, {hold}, {quiet});",
+                alarm.leak % 32
+            ));
         }
         code.line("return #OK;");
     }
@@ -77,7 +81,10 @@ pub fn network(code: &mut Code, network: &Network, form: Form) {
     let (sums, inputs) = (network.starts.len(), network.used_inputs().count());
     let read = |kind: &str, field: &str| format!("#READ({kind}, @sources[source].{field})");
     code.line(&format!("int32_t sums[{sums}];\nconst int16_t *edge = @edges;"));
-    code.line(&format!("for (int sum = 0; sum < {sums}; sum++) sums[sum] = @shl(#READ(int16_t, @starts[sum]), {START_SHIFT});"));
+    code.line(&format!(
+        "for (int sum = 0; sum < {sums}; sum++) sums[sum] = \
+         @shl(#READ(int16_t, @starts[sum]), {START_SHIFT});"
+    ));
     let of_input = form.call(
         "centred",
         read("uint16_t", "input"),
@@ -177,8 +184,16 @@ fn centres(
     );
     code.line(&format!("int32_t distances[{count}] = {{0}}, penalties = 0, distance = INT32_MAX;"));
     code.line(&format!("for (unsigned input = 0; input < {}; input++)", axes.len()));
-    code.line(&format!("    if (@measure(distances, input, {scaled})) penalties = @clamp(penalties + {}, 0, {MOST});", threshold.clamp(&0, &MOST) + 1));
-    code.line(&format!("for (int at = 0; at < {count}; at++) distance = distances[at] < distance ? distances[at] : distance;"));
+    code.line(&format!(
+        "    if (@measure(distances, input, \
+         {scaled})) penalties = @clamp(penalties + {}, 0, \
+         {MOST});",
+        threshold.clamp(&0, &MOST) + 1
+    ));
+    code.line(&format!(
+        "for (int at = 0; at < {count}; at++) distance = distances[at] < \
+         distance ? distances[at] : distance;"
+    ));
     code.line(&format!(
         "distance = @clamp(distance + penalties, 0, {MOST});\nverdict->index = distance > {};",
         integer(*threshold)

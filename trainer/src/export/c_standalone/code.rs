@@ -163,11 +163,15 @@ impl Code {
         true
     }
 
-    /// Returns the status of the first of `count` floats that is infinite, or NaN and not `optional`.
+    /// Returns the status of the first of `count` floats that is infinite, or NaN and not
+    /// `optional`.
     pub fn check(&mut self, count: usize, optional: &[u16]) {
         const MOST_WRITTEN_OUT: usize = 24;
         if optional.is_empty() && count > MOST_WRITTEN_OUT {
-            return self.line(&format!("for (int input = 0; input < {count}; input++)\n    if (!@is_finite(x[input])) return -1 - input;"));
+            return self.line(&format!(
+                "for (int input = 0; input < {count}; \
+                 input++)\n    if (!@is_finite(x[input])) return -1 - input;"
+            ));
         }
         for input in 0..count {
             let may_lack = if optional.contains(&(input as u16)) {

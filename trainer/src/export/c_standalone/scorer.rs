@@ -81,7 +81,10 @@ pub fn write(
         (Dense::Fixed(head, _) | Dense::Float(FloatHead::Winnow(head), _), _) => {
             let by = Fixed::SHIFT.saturating_sub(scorer.shift);
             if has_weights {
-                code.line(&format!("if (@shl(sum, {by}) >> {by} != sum || @overflows(&z, @shl(sum, {by}))) return #OVERFLOW;"));
+                code.line(&format!(
+                    "if (@shl(sum, {by}) >> {by} != sum || @overflows(&z, \
+                     @shl(sum, {by}))) return #OVERFLOW;"
+                ));
             }
             if let Some(ramps) = ramps {
                 code.line(&format!(
@@ -96,7 +99,10 @@ pub fn write(
         code.line("verdict->probability = @phi(z);");
         return "@level(z)".into();
     }
-    code.line("verdict->probability_q24 = @phi(z);\nverdict->probability = @to_float((int32_t)verdict->probability_q24, 24);");
+    code.line(
+        "verdict->probability_q24 = @phi(z);\nverdict->probability = \
+         @to_float((int32_t)verdict->probability_q24, 24);",
+    );
     "z >> 2".into()
 }
 
@@ -130,7 +136,11 @@ impl Writer<'_> {
         if self.form == Form::Floats && checks_by_its_sum(self.model) {
             // A volatile read keeps this rare path from holding on to the fast one's registers.
             let is_bad = "!@is_finite(((const volatile float *)x)[input])";
-            self.code.line(&format!("    for (int input = 0; input < {}; input++)\n        if ({is_bad}) return -1 - input;", terms.len()));
+            self.code.line(&format!(
+                "    for (int input = 0; input < {}; \
+                 input++)\n        if ({is_bad}) return -1 - input;",
+                terms.len()
+            ));
         }
         self.code.line("    return #OVERFLOW;\n}");
     }
@@ -151,7 +161,13 @@ impl Writer<'_> {
             for ((input, FixedTerm { centre, weight, scale, boost }), described) in
                 terms.iter().enumerate().zip(self.described)
             {
-                self.code.named(&format!("z = @narrow(z, &outside, x[{input}], {scale}, {centre}, {weight}, {boost});"), &described.name);
+                self.code.named(
+                    &format!(
+                        "z = @narrow(z, &outside, x[{input}], {scale}, \
+                         {centre}, {weight}, {boost});"
+                    ),
+                    &described.name,
+                );
             }
             self.code.line(&format!("if (outside >> 17) {{\n    z = {bias};"));
             self.slopes_from_a_table(terms);
@@ -174,13 +190,22 @@ impl Writer<'_> {
 
     /// The rare path of narrow terms, which is not worth the flash to write out.
     fn slopes_from_a_table(&mut self, terms: &[FixedTerm]) {
-        self.code.line("    static const struct { int32_t centre; int16_t weight; int8_t power, boost; } terms[] #FLASH = {");
+        self.code.line(
+            "    static const struct { int32_t centre; int16_t weight; \
+             int8_t power, boost; } terms[] #FLASH = {",
+        );
         for FixedTerm { centre, weight, scale, boost } in terms {
             self.code.line(&format!("        {{{centre}, {weight}, {scale}, {boost}}},"));
         }
         self.code.line(&format!("    }};\n    for (int at = 0; at < {}; at++) {{", terms.len()));
-        self.code.line("        int32_t scaled = @scaled(((const volatile float *)x)[at], #READ(int8_t, terms[at].power)), centre = #READ(int32_t, terms[at].centre);");
-        self.code.line("        int status = @term(&z, scaled, centre, #READ(int16_t, terms[at].weight), #READ(int8_t, terms[at].boost));");
+        self.code.line(
+            "        int32_t scaled = @scaled(((const volatile float *)x)[at], \
+             #READ(int8_t, terms[at].power)), centre = #READ(int32_t, terms[at].centre);",
+        );
+        self.code.line(
+            "        int status = @term(&z, scaled, centre, #READ(int16_t, \
+             terms[at].weight), #READ(int8_t, terms[at].boost));",
+        );
         self.code.line("        if (status != #OK) return status < 0 ? -1 - at : status;\n    }");
     }
 

@@ -26,7 +26,10 @@ fn tap(code: &mut Code, windowing: &Windowing, Traced { op, source, .. }: Traced
 
 /// Runs the ops on the sources' words.
 fn steps(code: &mut Code, windowing: &Windowing) {
-    code.outer("\n/* Takes the sample that the sources' words hold. */\n#KERNEL int @repeat(@stream *stream, @verdict *verdict) {");
+    code.outer(
+        "\n/* Takes the sample that the sources' words hold. \
+         */\n#KERNEL int @repeat(@stream *stream, @verdict *verdict) {",
+    );
     code.line("int32_t *words = stream->words, left = words[0] - 1, value = 0;");
     let (mut labels, mut settling, mut source) = (Vec::new(), Vec::new(), 0);
     for (at, op) in windowing.ops.iter().enumerate() {
@@ -66,7 +69,10 @@ fn steps(code: &mut Code, windowing: &Windowing) {
             code.outer(&format!("after_{at}:"));
         }
     }
-    code.line("(void)value;\nif (left < 0) { /* the filters start as if the first sample had always been there */");
+    code.line(
+        "(void)value;\nif (left < 0) { /* the filters start as if the first sample had \
+         always been there */",
+    );
     settling.iter().for_each(|line| code.line(&format!("    {line}")));
     code.line(&format!("    left = {};\n}}\nwords[0] = left;", windowing.frame.block - 1));
     code.line("return left == 0 ? @end_block(stream, verdict) : #WAIT;");
@@ -76,8 +82,14 @@ fn steps(code: &mut Code, windowing: &Windowing) {
 fn pushes(windowing: &Windowing, prefix: &str) -> String {
     let (mut code, channels) = (Code::new(prefix), windowing.frame.channels.into());
     steps(&mut code, windowing);
-    code.outer("\n/* Takes one sample, and returns #OK at each hop and #WAIT between. A sample that is refused is");
-    code.outer(" * left out, and the stream goes on. A NaN, where it is allowed, repeats the last reading. */");
+    code.outer(
+        "\n/* Takes one sample, and returns #OK at each hop and #WAIT between. \
+         A sample that is refused is",
+    );
+    code.outer(
+        " * left out, and the stream goes on. A NaN, where it is allowed, \
+         repeats the last reading. */",
+    );
     for form in [Form::Floats, Form::Shorts] {
         code.outer(&format!(
             "static inline int @push{}(@stream *stream, const {} *x, @verdict *verdict) {{",
@@ -145,7 +157,8 @@ pub fn values(saved: &Saved, prefix: &str) -> Vec<(&'static str, String)> {
     let (frame, count) = (windowing.frame, windowing.features.len());
     let [folds, closes, clears] = features(windowing, &saved.scored().inputs, prefix);
     let state = format!(
-        "    int32_t words[{}], tick;\n{after_field}    int16_t open[{}][{count}];\n    int is_full;\n",
+        "    int32_t words[{}], tick;\n{after_field}    int16_t open[{}][{count}];\n    int \
+         is_full;\n",
         frame.slots, frame.open
     );
     vec![

@@ -122,7 +122,8 @@ fn network(network: &Network, is_unrolled: bool) -> String {
 fn integer_head(IntegerHead { bias, threshold, link }: IntegerHead) -> String {
     let link = link.map_or("None".into(), |link| format!("Some(infer_core::{link:?})"));
     format!(
-        "infer_core::IntegerHead {{\n        bias: {bias},\n        threshold: {threshold},\n        link: {link},\n    }}"
+        "infer_core::IntegerHead {{\n        bias: {bias},\n        threshold: \
+         {threshold},\n        link: {link},\n    }}"
     )
 }
 
@@ -211,12 +212,14 @@ pub fn model(saved: &Saved, style: Style) -> Result<String> {
         value = format!("infer_core::Limited::new({}, {value})", limits(0, &model.limits));
     }
     let mut out = format!(
-        "\n/// The model. A rule's arguments are its input, test and cut, and the count of rules nested in it.\n\
+        "\n/// The model. A rule's arguments are its input, test and cut, \
+         and the count of rules nested in it.\n\
          {LINTS}\npub const MODEL: {kind} = {value};\n"
     );
     if let Some((bits, entries)) = style.tables(saved)? {
         out += &format!(
-            "\n/// {} bytes.\n#[rustfmt::skip]\nstatic TABLES: infer_core::Tables<{bits}, {entries}> = infer_core::Tables::new(&MODEL);\n",
+            "\n/// {} bytes.\n#[rustfmt::skip]\nstatic TABLES: infer_core::Tables<{bits}, \
+             {entries}> = infer_core::Tables::new(&MODEL);\n",
             4 * entries
         );
     }
@@ -234,7 +237,9 @@ pub fn stages(saved: &Saved, style: Style) -> String {
     };
     let declare = |unroll: usize, features: usize, windows: &str| {
         format!(
-            "\n#[rustfmt::skip]\nconst STAGES: infer_core::Stages<infer_core::storage::Native<{unroll}>, {features}> =\n    infer_core::Stages::new({windows}, infer_core::After::{after});\n"
+            "\n#[rustfmt::skip]\nconst STAGES: \
+             infer_core::Stages<infer_core::storage::Native<{unroll}>, \
+             {features}> =\n    infer_core::Stages::new({windows}, infer_core::After::{after});\n"
         )
     };
     let Some(windows) = &saved.model.windows else { return declare(0, 0, "None") };
@@ -267,7 +272,8 @@ pub fn stages(saved: &Saved, style: Style) -> String {
     );
     format!(
         "\n/// How samples become the model's inputs.\n{LINTS}\n\
-         const WINDOWS: {PATH}::Windows<infer_core::storage::Native<{unroll}>> = {PATH}::Windows::new(\n    {},\n);\n{}",
+         const WINDOWS: {PATH}::Windows<infer_core::storage::Native<{unroll}>> = \
+         {PATH}::Windows::new(\n    {},\n);\n{}",
         arguments.join(",\n    "),
         declare(unroll, windows.features.len(), "Some(WINDOWS)")
     )

@@ -9,7 +9,8 @@ use crate::model::Saved;
 use crate::schema::{InputKind, Target};
 
 /// Names that the file uses, which an enum must not hide.
-const RESERVED: &str = "Inputs Sample Stream Pushed Class Verdict Self Option Some None Result Ok Err \
+const RESERVED: &str = "Inputs Sample Stream Pushed Class Verdict Self Option Some None \
+    Result Ok Err \
     From Into Default Clone Copy Debug Eq PartialEq Send Sync Sized Drop FnMut T K";
 const ENUM: &str = "#[allow(dead_code, clippy::enum_variant_names, clippy::upper_case_acronyms)]\n\
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]";
@@ -51,9 +52,12 @@ pub fn inputs(saved: &Saved, name: &str) -> Result<String> {
     }
     write!(
         out,
-        "\n/// One set of raw readings.\n#[allow(dead_code)]\n#[derive(Debug, Clone, Copy, PartialEq)]\n#[rustfmt::skip]\npub struct {name} {{\n{fields}}}\n\n\
-         impl {name} {{\n    /// The readings as a loaded model, a learner and `MODEL.reasons` take them.\n    \
-         #[inline]\n    #[rustfmt::skip]\n    pub fn readings(&self) -> [f32; {}] {{\n        [\n{readings}        ]\n    }}\n}}\n",
+        "\n/// One set of raw readings.\n#[allow(dead_code)]\n#[derive(Debug, Clone, Copy, \
+         PartialEq)]\n#[rustfmt::skip]\npub struct {name} {{\n{fields}}}\n\n\
+         impl {name} {{\n    /// The readings as a loaded model, \
+         a learner and `MODEL.reasons` take them.\n    \
+         #[inline]\n    #[rustfmt::skip]\n    pub fn readings(&self) -> [f32; \
+         {}] {{\n        [\n{readings}        ]\n    }}\n}}\n",
         inputs.len()
     )?;
     Ok(out)
@@ -86,7 +90,8 @@ pub fn classes(target: &Target) -> Result<String> {
         writeln!(all, "        Self::{name},")?;
     }
     Ok(format!(
-        "\n/// The values of `{}`. Each one's `as usize` is its index.\n{ENUM}\npub enum Class {{\n{variants}}}\n\n\
+        "\n/// The values of `{}`. Each one's `as usize` is its index.\n{ENUM}\npub enum \
+         Class {{\n{variants}}}\n\n\
          impl Class {{\n    /// Every class, in the order of a verdict's probabilities.\n    \
          #[rustfmt::skip]\n    pub const ALL: [Self; {count}] = [\n{all}    ];\n}}\n",
         comment(&target.column)

@@ -46,7 +46,8 @@ pub fn finish(context: &Context, mut draft: Draft, mut training: Training) -> Re
     let bytes = bare.len() + options.reserved_bytes;
     if let Some(most) = options.max_bytes.filter(|&most| bytes > most) {
         bail!(
-            "--max-bytes {most} is too small: with these flags the smallest possible model takes {bytes} bytes"
+            "--max-bytes {most} is too small: with these flags the smallest possible model \
+             takes {bytes} bytes"
         );
     }
     let (device, signs) = (Device::load(&bare)?, sample.weighted_signs());

@@ -61,7 +61,8 @@ pub(super) fn fit(context: &Context) -> Result<Fits> {
     if let [(probit, probit_losses), (winnow, winnow_losses)] = &models[..] {
         let (probit, winnow) = (wire::emit(&probit.model)?, wire::emit(&winnow.model)?);
         let winnow_leads = match &choice {
-            // Winnow has had more tries at the held rows, so if it is also larger it must win clearly.
+            // Winnow has had more tries at the held rows, so if it is also larger it must win
+            // clearly.
             Some(_) if winnow.len() > probit.len() || winnow_losses.is_clustered() => {
                 winnow_losses.clearly_beats(probit_losses)
             }

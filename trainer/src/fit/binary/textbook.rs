@@ -69,10 +69,14 @@ pub fn coefficients(
 pub(super) fn fit(context: &Context) -> Result<Fitted> {
     let (data, sample, schema) = (context.data, &context.sample, &context.data.schema);
     let mut terms = design::textbook_terms(schema, &sample.frame);
-    let is_swamped = |term: &&Term| matches!(sample.frame.values(term.input()), Values::Numbers(readings) if wild::has_reading_beyond(readings, MOST_WIDTHS));
+    let is_swamped = |term: &&Term| match sample.frame.values(term.input()) {
+        Values::Numbers(readings) => wild::has_reading_beyond(readings, MOST_WIDTHS),
+        _ => false,
+    };
     if let Some(swamped) = terms.iter().find(is_swamped) {
         bail!(
-            "column {} has a reading so far from the rest that it swamps their precision; name it with --missing, or leave out --penalty none",
+            "column {} has a reading so far from the rest that it swamps their precision; \
+             name it with --missing, or leave out --penalty none",
             text::quoted(&schema.inputs[swamped.input()].name)
         );
     }
@@ -114,7 +118,8 @@ pub(super) fn fit(context: &Context) -> Result<Fitted> {
             .filter(|list| !list.is_empty())
             .unwrap_or("a combination of columns".into());
         bail!(
-            "the classes are separated by {by}, so the likelihood has no finite maximum; leave out --penalty none to fit with a ridge"
+            "the classes are separated by {by}, so the likelihood has no finite maximum; \
+             leave out --penalty none to fit with a ridge"
         );
     };
     let training = Training {
@@ -134,7 +139,10 @@ pub(super) fn fit(context: &Context) -> Result<Fitted> {
 /// For a large file: start from the sample's fit, and form the Hessian in `f32`. Gives up where
 /// the columns are too alike for that precision.
 fn quick(context: &Context, terms: &[Term]) -> Result<Option<Solution>> {
-    let is_clear = |solution: &Solution| matches!(&solution.metric, Metric::Factored(h) if h.novelty.iter().all(|&novelty| novelty > 0.01));
+    let is_clear = |solution: &Solution| match &solution.metric {
+        Metric::Factored(hessian) => hessian.novelty.iter().all(|&novelty| novelty > 0.01),
+        _ => false,
+    };
     let (design, signs) =
         (Design::new(&context.sample.frame, terms), context.sample.weighted_signs());
     let rows: f64 = signs.iter().map(|sign| f64::from(sign.abs())).sum();

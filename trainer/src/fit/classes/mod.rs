@@ -52,7 +52,8 @@ pub(super) fn fit(context: &Context) -> Result<Fits> {
         },
     );
     let mut models: Vec<(Finished, Trial)> = [probit?, winnow?].into_iter().flatten().collect();
-    if matches!(&models[..], [(_, probit), (_, winnow)] if winnow.losses.clearly_beats(&probit.losses))
+    if let [(_, probit), (_, winnow)] = &models[..]
+        && winnow.losses.clearly_beats(&probit.losses)
     {
         models.reverse();
     }
@@ -68,7 +69,8 @@ fn room(Context { data, options, sample, .. }: &Context, most: usize) -> Result<
         + ONE_TERM;
     if most < least {
         bail!(
-            "--max-bytes {most} is too small: the smallest possible model, with one term, takes {least} bytes"
+            "--max-bytes {most} is too small: the smallest possible model, with one term, \
+             takes {least} bytes"
         );
     }
     Ok(most - empty)

@@ -18,7 +18,8 @@ use crate::table::Bits;
 const MOST_CONDITIONS: usize = 4;
 /// How many of the strongest terms are tried as first conditions.
 const SEEDS: usize = 12;
-/// Two bits may matter only together, so that neither looks strong. Bits are tried down to this rank.
+/// Two bits may matter only together, so that neither looks strong. Bits are tried down to this
+/// rank.
 const BIT_SEEDS: usize = 32;
 /// How many rules a round tries to extend.
 const PARENTS_PER_ROUND: usize = 48;

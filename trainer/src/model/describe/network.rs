@@ -28,7 +28,8 @@ fn parts(network: &Network, sum: usize) -> Vec<(usize, Scale, f64)> {
 
 /// A ramp in the columns' own units.
 fn formula(schema: &Schema, parts: &[(usize, Scale, f64)], mut constant: f64) -> String {
-    /// A centre this many units from 0 is shown, since the constant would hide the digits that count.
+    /// A centre this many units from 0 is shown, since the constant would hide the digits that
+    /// count.
     const FAR: f64 = 8.0;
     let mut sum = String::new();
     let mut add = |factor: f64, what: &str| {

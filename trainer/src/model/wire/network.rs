@@ -13,8 +13,7 @@ pub const INPUT: usize = Scale::BYTES + u8::BYTES;
 pub const RAMP: usize = i16::BYTES + u8::BYTES;
 
 pub fn bytes(scales: &[Scale], outputs: usize, ramps: usize, edges: usize) -> usize {
-    let inputs: usize =
-        scales.iter().map(|scale| Scale::BYTES + scale.inputs().len()).sum();
+    let inputs: usize = scales.iter().map(|scale| Scale::BYTES + scale.inputs().len()).sum();
     section_bytes(Shape::BYTES + inputs + i16::BYTES * outputs + RAMP * ramps + EDGE * edges)
 }
 

@@ -19,7 +19,8 @@ use crate::text;
 /// many as visit `RUN_BUDGET` bits in all.
 const MOST_RUNS: usize = 16;
 const RUN_BUDGET: usize = 1 << 26;
-/// Past this many set bits, only alpha is searched for: each trial is slow, and the gap says little.
+/// Past this many set bits, only alpha is searched for: each trial is slow, and the gap says
+/// little.
 const LARGE_BAG: usize = 1 << 22;
 
 struct Tuning<'a> {
