@@ -37,16 +37,8 @@ pub fn into_ram() {
     let mut inbox = heapless::Vec::<u8, MODEL_BYTES>::new();
     // A model too large for the inbox arrives cut short, and is refused for that.
     _ = receive(|chunk| inbox.extend_from_slice(chunk));
-    classify(
-        Model::accept(&inbox, pump::FINGERPRINT)
-            .inspect_err(|why| {
-                println!(
-                    "refused: \
-                     {why}"
-                )
-            })
-            .ok(),
-    );
+    let accepted = Model::accept(&inbox, pump::FINGERPRINT);
+    classify(accepted.inspect_err(|why| println!("refused: {why}")).ok());
 }
 
 /// `range` is in the driver's own addresses, and holds no firmware.
