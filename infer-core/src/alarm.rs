@@ -16,8 +16,8 @@ record! {
         /// It fires when the running level passes this.
         pub threshold: i32,
         /// An event that has fired lasts while the running level passes this.
-pub hold: i32,
-/// It can fire again once the running level has passed neither for this many verdicts.
+        pub hold: i32,
+        /// It can fire again once the running level has passed neither for this many verdicts.
         pub quiet: u32,
         /// The running level moves by 2^−`leak` of its distance from each new one.
         pub leak: u8,

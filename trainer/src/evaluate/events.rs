@@ -59,17 +59,30 @@ impl Track {
         runs.filter(|run| run[0] == class).map(<[u8]>::len).collect()
     }
 
-    /// The running levels of the negative rows.
-    pub fn running(&self, alarm: Alarm) -> Vec<i32> {
-        let mut all = Vec::new();
+    pub fn levels_of(&self, class: u8) -> Vec<i32> {
+        let verdicts = self.levels.iter().zip(&self.classes);
+        verdicts.filter(|verdict| *verdict.1 == class).map(|verdict| *verdict.0).collect()
+    }
+
+    /// The running level of each negative row, and the highest one in each event.
+    pub fn running(&self, alarm: Alarm) -> (Vec<i32>, Vec<i32>) {
+        let (mut negatives, mut peaks) = (Vec::new(), Vec::new());
         for (levels, classes) in self.runs() {
             let mut running = 0;
-            for (&level, &class) in levels.iter().zip(classes) {
+            let mut followed = levels.iter().map(|&level| {
                 running = alarm.follow(running, level);
-                all.extend((class == 0).then_some(running));
+                running
+            });
+            for run in classes.chunk_by(|a, b| a == b) {
+                let levels = followed.by_ref().take(run.len());
+                match run[0] {
+                    0 => negatives.extend(levels),
+                    1 => peaks.extend(levels.max()),
+                    _ => levels.for_each(drop),
+                }
             }
         }
-        all
+        (negatives, peaks)
     }
 
     /// What `alarm` does, at `rate` verdicts a second.
