@@ -22,6 +22,17 @@ pub(crate) const fn rank(x: f32) -> i32 {
     ((x.to_bits() ^ negative as u32 >> 1) as i32).wrapping_sub(negative)
 }
 
+/// The floor of the number with this [`rank`], and whether that is the number. From 2^24 up, it
+/// is some whole number beyond 2^23.
+#[inline(always)]
+pub(crate) const fn floor(rank: i32) -> (i32, bool) {
+    let (sign, magnitude) = (rank >> 31, rank.unsigned_abs());
+    let mantissa = (((magnitude << 8 | SIGN) >> 8) as i32 ^ sign) - sign;
+    let fraction_bits = 150u32.saturating_sub(magnitude >> 23);
+    let whole = mantissa.unbounded_shr(fraction_bits);
+    (whole, rank == 0 || whole.unbounded_shl(fraction_bits) == mantissa)
+}
+
 /// `value / 2^shift`, rounded to nearest even, for a `shift` of −96 to 126.
 #[inline]
 pub(crate) const fn to_f32(value: i32, shift: i32) -> f32 {
@@ -55,13 +66,13 @@ pub(crate) const fn to_scaled(x: f32, scale: i8) -> Option<i32> {
 #[inline(always)]
 pub(crate) const fn to_scaled_or_far(x: f32, scale: i8) -> i32 {
     let bits = x.to_bits();
-    let shift = 158 - scale as i32 - (bits << 1 >> 24) as i32;
-    if (shift - 2) as u32 >= 30 {
+    let room = 156 - scale as i32 - (bits << 1 >> 24) as i32;
+    if room as u32 >= 32 {
         core::hint::cold_path();
-        return (shift - 2) & i32::MIN;
+        return room & i32::MIN;
     }
     let sign = bits as i32 >> 31;
-    (((bits << 8 | SIGN) >> shift) as i32 ^ sign) - sign
+    (((bits << 8 | SIGN) >> room >> 2) as i32 ^ sign) - sign
 }
 
 /// [`to_scaled`] of a whole number, without going through an `f32`.
@@ -102,6 +113,7 @@ mod tests {
             let exact = libm::scalbn(f64::from(x), scale.into());
             let expected = (exact.abs() < f64::from(1 << 30)).then_some(exact as i32);
             assert_eq!(to_scaled(x, scale), expected, "{x} {scale}");
+            assert_eq!(to_scaled_or_far(x, scale), expected.unwrap_or(i32::MIN), "{x} {scale}");
         }
     }
 

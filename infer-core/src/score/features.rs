@@ -92,7 +92,7 @@ impl<S: Storage> Features<'_, S> {
             true,
             #[inline(always)]
             |index| match S::get::<Rule>(rules, index) {
-                Some(rule) if !holds(rule, row, rules.len() <= S::UNROLL) => Ok(rule.nested()),
+                Some(rule) if !holds(rule, row) => Ok(rule.nested()),
                 _ => {
                     visit(bits + index);
                     Ok(0)
@@ -117,9 +117,9 @@ pub(crate) fn input_of<S: Storage>(inputs: &[S::Of<u16>], index: usize) -> usize
 }
 
 #[inline(always)]
-fn holds<R: Row + ?Sized>(rule: Rule, row: &R, is_constant: bool) -> bool {
+fn holds<R: Row + ?Sized>(rule: Rule, row: &R) -> bool {
     match row.shorts().and_then(|shorts| shorts.get(rule.input())) {
-        Some(&reading) if is_constant => rule.holds_short(reading),
-        _ => rule.holds(row.reading(rule.input())),
+        Some(&reading) => rule.holds_short(reading),
+        None => rule.holds(row.reading(rule.input())),
     }
 }

@@ -58,6 +58,22 @@ impl FixedTerm {
         self.apply_scaled(soft::to_scaled(reading, self.scale)?)
     }
 
+    /// The same value for a narrow term, if the reading is in reach.
+    #[inline(always)]
+    fn apply_narrow(self, reading: f32) -> Option<i32> {
+        let offset = soft::to_scaled_or_far(reading, self.scale).wrapping_sub(self.centre);
+        let rising = if self.weight < 0 { offset.wrapping_neg() } else { offset };
+        // Counted from the end of the reach, one number serves for the test and the product.
+        let steps = rising.wrapping_add(Self::NARROW_REACH) as u32;
+        let weight = u32::from(self.weight.unsigned_abs());
+        let shift = Self::PRODUCT_SHIFT - self.boost;
+        if steps >= 2 * Self::NARROW_REACH as u32 {
+            return None;
+        }
+        let at_centre = (Self::NARROW_REACH as u32 * weight) >> shift;
+        Some(((steps * weight) >> shift) as i32 - at_centre as i32)
+    }
+
     #[inline(always)]
     fn apply_scaled(self, scaled: i32) -> Option<i32> {
         let mut offset = scaled.wrapping_sub(self.centre);
@@ -108,30 +124,23 @@ fn dot<S: Storage, T: Copy>(
 /// reach.
 #[inline(always)]
 fn narrow_dot<S: Storage>(bias: i32, terms: &[S::Of<FixedTerm>], readings: &[f32]) -> Option<i32> {
-    const REACH: i32 = FixedTerm::NARROW_REACH;
     let mut z = bias;
-    walk::<S, ()>(
+    let walked = walk::<S, ()>(
         terms.len(),
         true,
         #[inline(always)]
         |index| {
-            let (term, &reading) =
-                S::get::<FixedTerm>(terms, index).zip(readings.get(index)).ok_or(())?;
-            let offset = soft::to_scaled_or_far(reading, term.scale).wrapping_sub(term.centre);
-            if !(-REACH..REACH).contains(&offset) {
-                return Err(());
-            }
-            // The check also keeps the compiler from putting off every add until the end.
-            z = z
-                .checked_add(
-                    offset.wrapping_mul(term.weight.into())
-                        >> (FixedTerm::PRODUCT_SHIFT - term.boost),
-                )
-                .ok_or(())?;
+            let term = S::get::<FixedTerm>(terms, index).ok_or(())?;
+            let reading = *readings.get(index).ok_or(())?;
+            z = z.wrapping_add(term.apply_narrow(reading).ok_or(())?);
             Ok(0)
         },
-    )
-    .ok()?;
+    );
+    if walked.is_err() {
+        // A use of each partial sum, or the compiler would put them all off and spill the terms.
+        core::hint::black_box(z);
+        return None;
+    }
     Some(z)
 }
 
@@ -255,6 +264,7 @@ impl<S: Storage> Scorer<'_, Fixed, S> {
                 dot::<S, _>(z, self.terms, shorts, |term, x| term.apply_short(x, false))
             }
             None if is_constant
+                && z.unsigned_abs() < 1 << SCALED_BITS
                 && self.terms.iter().all(|term| S::read::<FixedTerm>(term).is_narrow()) =>
             {
                 let quick = row
@@ -289,8 +299,8 @@ impl<S: Storage> Scorer<'_, Fixed, S> {
                 let input = if self.is_dense() { index } else { self.term_input(index) };
                 let Some(term) = S::get::<FixedTerm>(self.terms, index) else { return Ok(0) };
                 let part = match row.shorts().and_then(|shorts| shorts.get(input)) {
-                    Some(&reading) if is_constant => term.apply_short(reading, true),
-                    _ => term.apply(row.reading(input)),
+                    Some(&reading) => term.apply_short(reading, is_constant),
+                    None => term.apply(row.reading(input)),
                 };
                 match part {
                     Some(part) => z = z.checked_add(part).ok_or(InputError::Overflow)?,
@@ -366,6 +376,20 @@ impl Arithmetic for Fixed {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_narrow_term_equals_the_general_one_within_its_reach() {
+        for (boost, weight) in (1..=7).flat_map(|b| [i16::MIN, -3, 32_767].map(|w| (b, w))) {
+            let term = FixedTerm::new(-1234, weight, 3, boost);
+            for offset in (-65_535..65_536).step_by(85) {
+                let reading = (offset - 1234) as f32 / 8.0;
+                assert_eq!(term.apply_narrow(reading), term.apply(reading));
+            }
+            for far in [9000.0, -9000.0, 3e38, f32::NAN, f32::NEG_INFINITY] {
+                assert_eq!(term.apply_narrow(far), None);
+            }
+        }
+    }
 
     #[test]
     fn the_short_term_equals_the_general_one() {

@@ -79,11 +79,7 @@ impl Rule {
     /// it is the cut.
     #[inline(always)]
     pub const fn whole_cut(self) -> (i32, bool) {
-        let Some(near) = soft::to_scaled(self.cut(), 0) else {
-            return (self.cut_rank.signum() << 30, false);
-        };
-        let is_whole = soft::rank(soft::to_f32(near, 0)) == self.cut_rank;
-        (near - (self.cut_rank < 0 && !is_whole) as i32, is_whole)
+        soft::floor(self.cut_rank)
     }
 
     /// [`Rule::holds`] for a whole number. For a rule that the compiler knows, it is one compare.
