@@ -147,8 +147,6 @@ def plot(means: dict[str, Result]) -> None:
 
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore")
-    # Importing emlearn makes an underflow or a constant column an error.
-    np.seterr(all="ignore")
     trainer()
     results, errors, jobs = defaultdict[str, list[Result]](list), [], []
     for name, train, test in splits(folder):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from contextlib import chdir
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,13 @@ SECTIONS = ["-flto", "-ffunction-sections", "-fdata-sections"]
 PHI = np.array([0.5 * math.erfc((5.5 - knot / 32) / 2**0.5) for knot in range(354)])
 
 
+def emlearn() -> Any:  # noqa: ANN401
+    """Imported late, since CI has no need of it."""
+    # The import would make every floating-point warning an error.
+    with np.errstate():
+        return import_module("emlearn")
+
+
 @dataclass
 class Peer:
     """A file in `peers/`, the model.h that it includes, and the rows in the form that it takes."""
@@ -28,10 +36,8 @@ class Peer:
     unit: float | None = 1
 
     def build(self, core: str, level: str) -> Path:
-        import emlearn
-
         (WORK / "model.h").write_text("#include <stdint.h>\n" + self.header)
-        includes = [f"-I{WORK}", f"-I{emlearn.includedir}"]
+        includes = [f"-I{WORK}", f"-I{emlearn().includedir}"]
         return build(ROOT / "benches" / "peers" / self.source, core, level, *includes)
 
     def measure(self, core: str, level: str) -> Cost:
@@ -124,11 +130,9 @@ def as_shorts(train: Array, x: Array) -> Array:
 
 def converted(model: Any, rows: Array, **options: str) -> Peer:  # noqa: ANN401
     """A scikit-learn model as emlearn writes it."""
-    import emlearn
-
     # emlearn leaves a trial build in the current folder.
     with chdir(WORK):
-        source = emlearn.convert(model, **options).save(name="peer")
+        source = emlearn().convert(model, **options).save(name="peer")
     reading = "int16_t" if rows.dtype == np.int16 else "float"
     return Peer("emlearn.c", source + "\n" + defines(READING=reading, INPUTS=rows.shape[1]), rows)
 

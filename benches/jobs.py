@@ -136,7 +136,7 @@ def generated() -> list[Job]:
 def as_whole_numbers(train: Path, test: Path) -> tuple[Path, Path]:
     """Both files with their numbers scaled as the forest's are."""
     model = fit(train, WORK / "rules.bin", *LINEAR)[0]
-    if all(spec["kind"] != "number" for spec in model["inputs"]):
+    if is_packed(model):
         return train, test
     parts = [readings(path, model) for path in (train, test)]
     tables = [
@@ -168,7 +168,7 @@ def against_forests(folder: Path, core: str) -> list[tuple[Job, Cost, float]]:
             "--max-instructions",
             int(cost.mean / 2),
         ]
-        rows = packed(rows) if is_packed(model) else rows.astype("<i2")
+        rows = packed(rows) if is_packed(model) else np.nan_to_num(rows).astype("<i2")
         ours = Job(name, train, flags, rows, arithmetic="fixed", ways=["exported"])
         return ours, cost, forest.score(shorts[2], test_y)
 
