@@ -138,14 +138,14 @@ impl Stream {
         Ok(())
     }
 
-    /// Ends a take, and resets. If it was shorter than the window, this gives the verdict on it.
-    pub fn finish(&mut self) -> Pushed {
-        STAGES.finish(&MODEL, &mut self.0).map(|verdict| verdict.map(Verdict))
-    }
-
     /// Forgets every sample. Call it after a gap, or between takes.
     pub fn reset(&mut self) {
         self.0.fill(0);
+    }
+
+    /// Ends a take, and resets. If it was shorter than the window, this gives the verdict on it.
+    pub fn finish(&mut self) -> Pushed {
+        STAGES.finish_with(&mut self.0, Self::end_block)
     }
 
     /// Up to `K` terms that moved the latest verdict most. Call it before the next sample.
@@ -155,12 +155,12 @@ impl Stream {
 
     #[inline(always)]
     fn push_row(&mut self, row: &(impl infer_core::Row + ?Sized)) -> Pushed {
-        if WINDOWS.take(&mut self.0, row)? { self.end_block() } else { Ok(None) }
+        if WINDOWS.take(&mut self.0, row)? { Self::end_block(&mut self.0) } else { Ok(None) }
     }
 
     #[inline(never)]
-    fn end_block(&mut self) -> Pushed {
-        STAGES.end_block(&MODEL, &mut self.0).map(|verdict| verdict.map(Verdict))
+    fn end_block(words: &mut [i32; 46]) -> Pushed {
+        STAGES.end_block(&MODEL, words).map(|verdict| verdict.map(Verdict))
     }
 }
 

@@ -123,6 +123,7 @@ impl<'a, M: Classifier, S: Storage> Limited<'a, M, S> {
     ///
     /// # Errors
     /// As [`Limited::predict`].
+    #[inline(always)]
     pub fn reasons<const K: usize>(&self, readings: &[f32]) -> Result<Vec<Reason, K>, InputError> {
         self.reasons_row(readings)
     }

@@ -176,6 +176,7 @@ impl<'a, S: Storage, const FEATURES: usize> Stages<'a, S, FEATURES> {
     }
 
     /// As [`Stream::reasons`].
+    #[inline(always)]
     pub fn reasons<const K: usize>(
         &self,
         model: &impl Classifier,
@@ -196,13 +197,29 @@ impl<'a, S: Storage, const FEATURES: usize> Stages<'a, S, FEATURES> {
         model: &M,
         words: &mut [i32],
     ) -> Pushed<M> {
+        self.finish_with(words, |words| self.end_block_apart(model, words))
+    }
+
+    /// The same through the caller's own copy of [`Stages::end_block`]. An export's has its
+    /// constants folded in, which a copy that two models share would not.
+    ///
+    /// # Errors
+    /// Those of `end_block`.
+    #[inline(always)]
+    pub fn finish_with<W: AsMut<[i32]> + ?Sized, V>(
+        &self,
+        words: &mut W,
+        end_block: impl Fn(&mut W) -> Result<Option<V>, InputError>,
+    ) -> Result<Option<V>, InputError> {
         let mut last = Ok(None);
-        while let Some(windows) = self.windows.as_ref().filter(|windows| windows.is_short(words)) {
-            if windows.repeat(words) {
-                last = self.end_block_apart(model, words);
+        if let Some(windows) = &self.windows {
+            while windows.is_short(words.as_mut()) {
+                if windows.repeat(words.as_mut()) {
+                    last = end_block(words);
+                }
             }
         }
-        words.fill(0);
+        words.as_mut().fill(0);
         last
     }
 }

@@ -46,6 +46,13 @@ def build(cases: list[Case], folder: Path) -> None:
             cargo("build", core, crate, "--release")
 
 
+def exports_keep_their_constants() -> None:
+    """Code that two models share cannot fold their tables, and unrolled it would fill a flash."""
+    symbols = run("arm-none-eabi-nm", "--size-sort", "--demangle", image("m0", "exported"))
+    largest = symbols.splitlines()[-1]
+    assert int(largest.split()[0], 16) < 32_768, largest
+
+
 def through_the_library(case: Case) -> None:
     prefix = "infer_fixed_" if case.model["arithmetic"] == "fixed" else "infer_"
     source = HERE / ("c/library.c" if case.is_yes_no and not case.is_stream else "c/classifier.c")
@@ -87,6 +94,7 @@ def main(folder: Path) -> None:
     os.environ["CARGO_TARGET_DIR"] = str(BUILT)
     cases = all_cases(folder, [Path(word) for word in sys.argv[1:]])
     build(cases, folder)
+    exports_keep_their_constants()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(replay, cases + [found for case in cases if (found := edges(case))]))
     the_library_replaces_nothing(folder)

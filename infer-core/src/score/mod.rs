@@ -132,6 +132,7 @@ impl<A: Arithmetic, S: Storage> Scorer<'_, A, S> {
     ///
     /// # Errors
     /// As [`Scorer::predict`].
+    #[inline(always)]
     pub fn reasons<const K: usize>(&self, readings: &[f32]) -> Result<Vec<Reason, K>, InputError> {
         self.reasons_row(readings)
     }
