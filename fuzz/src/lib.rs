@@ -5,13 +5,17 @@ use trainer::evaluate::{Feed, Needs};
 use trainer::model::{Draft, Notes, Precision, Saved, round, wire};
 use trainer::read::{Hints, Source};
 use trainer::recording::{Files, Intake, Log};
-use trainer::schema::Schema;
+use trainer::schema::{Form, Schema};
 
-/// A model with no terms.
+/// A model with no terms, of the first two classes.
 fn model_of(schema: &Schema) -> Saved {
+    let mut schema = schema.clone();
+    schema.target.form = Form::YesNo;
+    schema.target.classes.truncate(2);
+    schema.target.members.retain(|&(_, class)| class < 2);
     let draft = Draft::probit(Vec::new(), &[0.0], Precision::Compact);
-    let bare = wire::emit(&round(&draft, schema, Default::default()).unwrap()).unwrap();
-    let notes = Notes::new(schema.clone());
+    let bare = wire::emit(&round(&draft, &schema, Default::default()).unwrap()).unwrap();
+    let notes = Notes::new(schema);
     Saved::all(&wire::with_notes(&bare, &notes).unwrap()).unwrap().remove(0)
 }
 
