@@ -2,35 +2,45 @@
 
 use super::balance::{Licence, Run};
 use super::pace::{Pace, Turn};
-use super::winnow::{LANES, judge, split, split_balance, step};
+use super::shares::LANES;
+use super::winnow::{judge, split, split_balance, step};
 use super::{Learner, Lesson, shares};
 use crate::Arithmetic;
 use crate::format::{Kind, Record};
-use crate::score::winnow::each_one;
+use crate::score::winnow::{each_one, each_one_of_many};
+use crate::storage::{Native, Storage};
 
-/// Winnow's update on fixed-size arrays, four bits at a time: the fast way to teach a Winnow
-/// model whose only terms are `32 * WORDS` binary inputs or fewer.
+/// Winnow's update on fixed-size arrays: the fast way to teach a Winnow model whose only
+/// terms are `32 * WORDS` binary inputs or fewer.
 ///
 /// Take one from [`Learner::online`], and hand it back to [`Learner::absorb`] to predict with
 /// probabilities or to save.
 #[derive(Debug, Clone)]
-#[repr(C, align(4))]
+#[repr(C)]
 pub struct OnlineWinnow<const WORDS: usize> {
     pace: Pace,
     run: Option<Run>,
     mask: u32,
-    bias: u32,
+    /// The bias's rung.
+    bias: u8,
     learned: u32,
     /// A word with a bit set at each stride.
     comb: u32,
-    rungs: [[[u8; 4]; 8]; WORDS],
     /// Clears the spare bits of each word.
     used: [u32; WORDS],
+    /// What the ladder has at each of the rungs.
+    weights: [[i16; 32]; WORDS],
+    rungs: [[u8; 32]; WORDS],
     /// Of the negative and the positive class.
-    shares: [[[[u8; 4]; 8]; WORDS]; 2],
+    shares: [Shares<WORDS>; 2],
     /// Padded, so that any byte is a valid index.
     ladder: [i16; 256],
 }
+
+/// Aligned, so that four can be faded at once.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(4))]
+struct Shares<const WORDS: usize>([[u8; 32]; WORDS]);
 
 /// Each of the four lowest bits at the foot of its own byte lane.
 #[inline(always)]
@@ -42,16 +52,13 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
     /// The bias plus the weights of the set bits, in the model's integer units.
     #[inline(always)]
     pub fn sum(&self, words: &[u32; WORDS]) -> i32 {
-        let weight = |rung: u8| i32::from(self.weight(rung));
-        let mut sum = weight(self.bias as u8);
-        for ((word, used), rungs) in words.iter().zip(&self.used).zip(&self.rungs) {
-            each_one(
+        let mut sum = i32::from(self.weight(self.bias));
+        for ((word, used), weights) in words.iter().zip(&self.used).zip(&self.weights) {
+            let weights = opaque(weights);
+            each_one_of_many(
                 word & used,
                 #[inline(always)]
-                |bit| {
-                    sum = sum
-                        .wrapping_add(weight(rungs.as_flattened().get(bit).copied().unwrap_or(0)));
-                },
+                |bit| sum = sum.wrapping_add(Native::<0>::weight::<i16>(weights, bit)),
             );
         }
         sum
@@ -70,21 +77,21 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
             return Lesson::Known;
         }
         let turn = Turn::new(self.mask, self.learned);
-        let paired = if licence == Licence::Anchored { self.recall(!label) } else { None };
-        self.learned = self.learned.saturating_add(1);
-        self.climb_either(words, turn, label);
-        if let Some(words) = paired {
-            self.climb_either(&words, turn, !label);
+        let is_paired = licence == Licence::Anchored && self.is_at_risk(!label);
+        self.climb(words, turn, label);
+        if is_paired {
+            self.climb(&self.recall(!label, turn), turn, !label);
         }
+        self.learned = self.learned.saturating_add(1);
         Lesson::Learned
     }
 
     /// Adds a sampled row to its class's shares.
     #[inline(never)]
     fn remember(&mut self, words: &[u32; WORDS], label: bool, dither: u32) {
-        let (own, _) = shares::of_label(self.shares.each_mut(), label);
-        for ((word, used), own) in words.iter().zip(&self.used).zip(own) {
-            for (nibble, four) in own.iter_mut().enumerate() {
+        let own = opaque(shares::of_label(self.shares.each_mut(), label).0);
+        for ((word, used), own) in words.iter().zip(&self.used).zip(&mut own.0) {
+            for (nibble, four) in own.as_chunks_mut().0.iter_mut().enumerate() {
                 let added = shares::STEP * lanes((word & used) >> (4 * nibble));
                 *four = shares::faded(u32::from_le_bytes(*four), dither)
                     .wrapping_add(added)
@@ -93,21 +100,36 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
         }
     }
 
-    /// A row drawn from the shares of a class that is at risk.
+    #[inline(always)]
+    fn shares_of(&self, label: bool) -> &[[u8; 32]; WORDS] {
+        &opaque(shares::of_label(self.shares.each_ref(), label).0).0
+    }
+
     #[inline(never)]
-    fn recall(&self, label: bool) -> Option<[u32; WORDS]> {
-        let (own, _) = shares::of_label(self.shares.each_ref(), label);
-        let weights =
-            self.rungs.as_flattened().as_flattened().iter().map(|&rung| self.weight(rung));
-        let weighted = own.as_flattened().as_flattened().iter().copied().zip(weights);
-        // The product gathers the foot of each lane into the top byte.
-        let nibble = |four: &[u8; 4]| {
-            shares::drawn(u32::from_le_bytes(*four), self.learned).wrapping_mul(0x0102_0408) >> 24
-        };
-        let word =
-            |own: &[[u8; 4]; 8]| own.iter().rev().fold(0, |word, four| word << 4 | nibble(four));
-        let bias = self.weight(self.bias as u8).into();
-        shares::is_at_risk(&self.pace, bias, weighted, label).then(|| own.each_ref().map(word))
+    fn is_at_risk(&self, label: bool) -> bool {
+        let weights = self.weights.as_flattened().iter().copied();
+        let weighted = self.shares_of(label).as_flattened().iter().copied().zip(weights);
+        shares::is_at_risk(&self.pace, self.weight(self.bias).into(), weighted, label)
+    }
+
+    /// The moving bits of a row that is drawn from the shares of a class.
+    #[inline(always)]
+    fn recall(&self, label: bool, turn: Turn) -> [u32; WORDS] {
+        let mut words = [0; WORDS];
+        for (at, (word, own)) in words.iter_mut().zip(self.shares_of(label)).enumerate() {
+            each_one(self.moving(at, turn), |bit| {
+                let share = own.get(bit).copied().unwrap_or(0);
+                *word |= u32::from(shares::is_drawn(share, self.learned)) << bit;
+            });
+        }
+        words
+    }
+
+    /// The bits of the word `at` that move in this turn.
+    #[inline(always)]
+    fn moving(&self, at: usize, turn: Turn) -> u32 {
+        let start = turn.start.wrapping_sub(32 * at as u32) & self.mask;
+        self.used.get(at).map_or(0, |used| used & self.comb.unbounded_shl(start))
     }
 
     #[inline(always)]
@@ -115,24 +137,33 @@ impl<const WORDS: usize> OnlineWinnow<WORDS> {
         self.ladder.get(usize::from(rung)).copied().unwrap_or(0)
     }
 
-    #[inline(never)]
-    fn climb_either(&mut self, words: &[u32; WORDS], turn: Turn, up: bool) {
-        if up { self.climb::<true>(words, turn) } else { self.climb::<false>(words, turn) }
-    }
-
+    /// The stride leaves only a few bits to move, however many are set.
     #[inline(always)]
-    fn climb<const UP: bool>(&mut self, words: &[u32; WORDS], turn: Turn) {
-        self.bias = step(self.bias, turn.moves(0).into(), UP);
-        let mut start = turn.start;
-        for ((word, used), rungs) in words.iter().zip(&self.used).zip(&mut self.rungs) {
-            let moving = word & used & self.comb.unbounded_shl(start);
-            start = start.wrapping_sub(32) & self.mask;
-            for (nibble, four) in rungs.iter_mut().enumerate() {
-                let chosen = lanes(moving >> (4 * nibble));
-                *four = step(u32::from_le_bytes(*four), chosen, UP).to_le_bytes();
-            }
+    fn climb(&mut self, words: &[u32; WORDS], turn: Turn, up: bool) {
+        if turn.moves(0) {
+            self.bias = step(self.bias, up);
+        }
+        for (at, word) in words.iter().enumerate() {
+            each_one(
+                word & self.moving(at, turn),
+                #[inline(always)]
+                |bit| {
+                    let rung = self.rungs.get_mut(at).and_then(|rungs| rungs.get_mut(bit));
+                    let weight = self.weights.get_mut(at).and_then(|own| own.get_mut(bit));
+                    if let (Some(rung), Some(weight)) = (rung, weight) {
+                        *rung = step(*rung, up);
+                        *weight = self.ladder.get(usize::from(*rung)).copied().unwrap_or(0);
+                    }
+                },
+            );
         }
     }
+}
+
+/// Has the compiler work out an address once, which it would otherwise do at every use.
+#[inline(always)]
+fn opaque<T>(reference: T) -> T {
+    core::hint::black_box(reference)
 }
 
 impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
@@ -156,20 +187,22 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         let mut online = OnlineWinnow {
             pace,
             mask: pace.mask(),
-            bias: (*rungs.last()?).into(),
+            bias: *rungs.last()?,
             learned: parts.rows_learned,
             run: run.as_deref().map(Run::decode),
-            shares: [[[[0; 4]; 8]; WORDS]; 2],
+            shares: [Shares([[0; 32]; WORDS]); 2],
             comb: (0..32).filter(|bit| bit & pace.mask() == 0).fold(0, |comb, bit| comb | 1 << bit),
-            rungs: [[[0; 4]; 8]; WORDS],
+            weights: [[0; 32]; WORDS],
+            rungs: [[0; 32]; WORDS],
             used: core::array::from_fn(|word| u32::MAX >> (32 * word + 32).saturating_sub(bits)),
             ladder: core::array::from_fn(|rung| {
                 ladder.get(rung).map_or(0, |&w| i16::from_le_bytes(w))
             }),
         };
-        copy(rungs, online.rungs.as_flattened_mut().as_flattened_mut());
+        copy(rungs, online.rungs.as_flattened_mut());
+        online.weights = online.rungs.map(|rungs| rungs.map(|rung| online.weight(rung)));
         for (slots, stored) in online.shares.iter_mut().zip(shares.into_iter().flatten()) {
-            copy(stored, slots.as_flattened_mut().as_flattened_mut());
+            copy(stored, slots.0.as_flattened_mut());
         }
         Some(online)
     }
@@ -185,18 +218,18 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
         if let (Some((stored, shares)), Some(run)) = (split_balance(parts.balance), online.run) {
             *stored = run.encode();
             for (stored, learned) in shares.into_iter().zip(&online.shares) {
-                copy(learned.as_flattened().as_flattened(), stored);
+                copy(learned.0.as_flattened(), stored);
             }
         }
         let weight_on = |rung: u8| ladder.get(usize::from(rung)).copied().unwrap_or([0; 2]);
-        let learned = online.rungs.as_flattened().as_flattened();
+        let learned = online.rungs.as_flattened();
         for ((rung, weight), &new) in
             rungs.iter_mut().zip(parts.weights.as_chunks_mut().0).zip(learned)
         {
             (*rung, *weight) = (new, weight_on(new));
         }
-        *rungs.last_mut()? = online.bias as u8;
-        *parts.bias = i32::from(i16::from_le_bytes(weight_on(online.bias as u8))) as u32;
+        *rungs.last_mut()? = online.bias;
+        *parts.bias = i32::from(i16::from_le_bytes(weight_on(online.bias))) as u32;
         Some(())
     }
 }

@@ -3,9 +3,10 @@
 //! When a run of like labels has used its free steps, a further one is paired with a step the
 //! other way, on a row that is drawn from the other class's shares.
 
-use super::winnow::LANES;
 use super::{Pace, Run};
 
+/// The foot of each byte of a word.
+pub(super) const LANES: u32 = 0x0101_0101;
 /// A share counts units of 2 to the minus this.
 const SHARE_BITS: u32 = 7;
 /// One row in this many is sampled, and then makes up 2^−`FADE_BITS` of its class's shares.
@@ -40,10 +41,10 @@ pub(super) fn faded(shares: u32, dither: u32) -> u32 {
     shares.wrapping_sub(lost & ((0xff >> FADE_BITS) * LANES))
 }
 
-/// A 1 in the byte lanes whose bit is set in the row that is drawn for this step.
+/// Whether a bit with this share is set in the row that is drawn for this step.
 #[inline(always)]
-pub(super) fn drawn(shares: u32, step: u32) -> u32 {
-    shares.wrapping_add(dither(step, SHARE_BITS) * LANES) >> SHARE_BITS & LANES
+pub(super) fn is_drawn(share: u8, step: u32) -> bool {
+    u32::from(share) + dither(step, SHARE_BITS) >= 1 << SHARE_BITS
 }
 
 /// Whether the mean row of the class `label` is right by under twice the margin, given each

@@ -15,16 +15,12 @@ use crate::format::Record;
 
 /// The weights on the ladder.
 pub const RUNGS: usize = 129;
-pub(super) const LANES: u32 = 0x0101_0101;
 
-/// Moves the rungs in the byte lanes that hold a 1 in `chosen`, and stops at 0 and 128.
+/// The next rung, which stops at either end of the ladder.
 #[inline(always)]
-pub(super) fn step(rungs: u32, chosen: u32, up: bool) -> u32 {
-    if up {
-        rungs.wrapping_add(chosen & !(rungs >> 7))
-    } else {
-        rungs.wrapping_sub(chosen & (rungs.wrapping_add(0x7f * LANES) >> 7))
-    }
+pub(super) fn step(rung: u8, up: bool) -> u8 {
+    let next = rung.wrapping_add(if up { 1 } else { u8::MAX });
+    if usize::from(next) < RUNGS { next } else { rung }
 }
 
 type Ladder = [[u8; 2]];
@@ -119,7 +115,7 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, sum: i32, label:
     let mut climb = |bit: usize, up: bool| {
         let moves = turn.moves(if bit == bias { 0 } else { bit });
         let Some(rung) = rungs.get_mut(bit).filter(|_| moves) else { return };
-        *rung = step((*rung).into(), 1, up) as u8;
+        *rung = step(*rung, up);
         let weight = ladder.get(usize::from(*rung)).copied().unwrap_or([0; 2]);
         match weights.get_mut(bit) {
             Some(stored) => *stored = weight,
@@ -129,8 +125,7 @@ pub(super) fn learn<R: Row + ?Sized>(parts: Parts<'_>, row: &R, sum: i32, label:
     parts.features.each_active(row, |bit| climb(bit, label));
     climb(bias, label);
     if is_paired {
-        let is_drawn =
-            |(_, share): &(usize, &u8)| shares::drawn((**share).into(), parts.rows_learned) != 0;
+        let is_drawn = |(_, share): &(usize, &u8)| shares::is_drawn(**share, parts.rows_learned);
         other.iter().enumerate().filter(is_drawn).for_each(|(bit, _)| climb(bit, !label));
         climb(bias, !label);
     }

@@ -27,6 +27,23 @@ pub(crate) fn each_one(mut word: u32, mut visit: impl FnMut(usize)) {
     }
 }
 
+/// The same where many bits are set. With no instruction to find them, testing each is quicker.
+#[inline(always)]
+pub(crate) fn each_one_of_many(word: u32, mut visit: impl FnMut(usize)) {
+    if COUNTS_LEADING_ZEROS || !cfg!(target_os = "none") {
+        return each_one(word, visit);
+    }
+    each::<Native<32>>(
+        32,
+        #[inline(always)]
+        |bit| {
+            if word >> bit & 1 != 0 {
+                visit(bit);
+            }
+        },
+    );
+}
+
 /// `start` plus the weights of the set bits. Bits that have no weight are ignored.
 #[inline(always)]
 pub(crate) fn sum<S: Storage, W: Weight>(start: i32, words: &[u32], weights: &[S::Of<W>]) -> i32 {
