@@ -34,6 +34,12 @@ record! {
 /// The largest value of a source.
 pub(crate) const MOST: i32 = i16::MAX as i32;
 
+/// `value`, held to the range of an `i16`.
+#[inline(always)]
+pub(crate) fn saturated(value: i32) -> i32 {
+    value.clamp(i16::MIN.into(), MOST)
+}
+
 impl Scale {
     /// A scale from its fields.
     pub const fn new(input: u16, more: u8, centre: i32, power: i8) -> Self {
@@ -46,11 +52,11 @@ impl Scale {
         self.input as usize..self.input as usize + self.more as usize + 1
     }
 
-    /// `reading * 2^power - centre`, held to ±32,767; 0 for a missing reading.
+    /// `reading * 2^power - centre`, held to an `i16`; 0 for a missing reading.
     #[inline(always)]
     pub fn apply(self, row: &(impl Row + ?Sized), input: usize) -> i32 {
         match row.scaled(input, self.power) {
-            Some(scaled) => scaled.wrapping_sub(self.centre).clamp(-MOST, MOST),
+            Some(scaled) => saturated(scaled.wrapping_sub(self.centre)),
             None => far(row.reading(input)),
         }
     }
@@ -66,7 +72,7 @@ fn far(reading: f32) -> i32 {
     core::hint::cold_path();
     match soft::rank(reading) {
         _ if soft::is_nan(reading) => 0,
-        ..0 => -MOST,
+        ..0 => i16::MIN.into(),
         _ => MOST,
     }
 }

@@ -1,8 +1,7 @@
 //! What is done with each block: its totals are folded into the windows that are open.
 
 use crate::format::record;
-use crate::network::MOST;
-use crate::soft;
+use crate::network::saturated;
 
 /// How a feature comes from the word that it reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,10 +36,12 @@ record! {
     }
 }
 
-/// 1,024 times the base-2 logarithm of `value`, straight between powers of two.
+/// 1,024 times the base-2 logarithm of a positive `value`, straight between powers of two.
 #[inline(always)]
 pub fn logarithm(value: i32) -> i32 {
-    (soft::to_f32(value, 0).to_bits() >> 13) as i32 - (127 << 10)
+    let zeros = value.leading_zeros();
+    // The leading one lands on the whole part, which is one short to allow for it.
+    ((30 - zeros as i32) << 10) + ((value as u32).wrapping_shl(zeros) >> 21) as i32
 }
 
 impl Feature {
@@ -80,7 +81,7 @@ impl Feature {
         match self.measure() {
             Measure::Mean | Measure::Energy => {
                 let part = word.wrapping_shr(self.shift.into());
-                part.wrapping_add(if is_first { 0 } else { earlier }).clamp(-MOST, MOST)
+                saturated(part.wrapping_add(if is_first { 0 } else { earlier }))
             }
             Measure::Min if !is_first => word.min(earlier),
             Measure::Max if !is_first => word.max(earlier),
@@ -101,8 +102,8 @@ impl Feature {
     pub(super) fn cleared(self, word: i32) -> i32 {
         match self.measure() {
             Measure::Mean | Measure::Energy => word & !(-1i32).wrapping_shl(self.shift.into()),
-            Measure::Min => MOST,
-            Measure::Max => -MOST,
+            Measure::Min => i16::MAX.into(),
+            Measure::Max => i16::MIN.into(),
             Measure::Last => word,
         }
     }

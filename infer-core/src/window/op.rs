@@ -1,7 +1,7 @@
 //! What is done with each sample: a list of steps, which pass one value along.
 
 use crate::format::record;
-use crate::network::MOST;
+use crate::network::saturated;
 use crate::{Row, Scale, soft};
 
 /// One step. Each has some words of state.
@@ -109,7 +109,7 @@ pub fn resonate([sum, low, band]: &mut [i32; 3], value: i32, gain: u8, shift: u8
     *sum = sum.wrapping_add(band.wrapping_abs());
 }
 
-/// The sum of the scaled magnitudes of three channels, less the centre, held to ±32,767.
+/// The sum of the scaled magnitudes of three channels, less the centre, held to an `i16`.
 #[inline(always)]
 pub fn magnitude(scale: Scale, row: &(impl Row + ?Sized)) -> i32 {
     /// More than any scaled reading.
@@ -118,7 +118,7 @@ pub fn magnitude(scale: Scale, row: &(impl Row + ?Sized)) -> i32 {
     let total = part(scale, row, input).unwrap_or(FAR)
         + part(scale, row, input + 1).unwrap_or(FAR)
         + part(scale, row, input + 2).unwrap_or(FAR);
-    (total.min(FAR) as i32).wrapping_sub(scale.centre).clamp(-MOST, MOST)
+    saturated((total.min(FAR) as i32).wrapping_sub(scale.centre))
 }
 
 #[inline(always)]

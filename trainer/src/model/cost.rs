@@ -40,7 +40,9 @@ pub const MOST_UNROLLED: usize = 24;
 
 /// The longest of a classifier's tables that an export makes into straight-line code.
 pub fn most_unrolled(model: &Decoded) -> usize {
-    if model.windows.is_some() { MOST_UNROLLED } else { infer_core::storage::MAX_UNROLL }
+    /// After windows a verdict is rare, so its speed is worth less flash.
+    const AFTER_WINDOWS: usize = 64;
+    if model.windows.is_some() { AFTER_WINDOWS } else { infer_core::storage::MAX_UNROLL }
 }
 
 /// The count of a network's edges, if an export makes it into straight-line code.

@@ -146,8 +146,11 @@ impl Writer<'_> {
     }
 
     fn fixed_slopes(&mut self, bias: i32, terms: &[FixedTerm]) {
+        if self.form != Form::Floats && self.whole_slopes(bias, terms) {
+            return;
+        }
         self.code.line(&format!("int32_t z = {};", integer(bias)));
-        if terms.is_empty() || self.form != Form::Floats && self.whole_slopes(bias, terms) {
+        if terms.is_empty() {
             return;
         }
         let is_narrow = self.form == Form::Floats
@@ -223,22 +226,15 @@ impl Writer<'_> {
         {
             return false;
         }
+        let at_centre = |term: &FixedTerm| (term.centre >> 16) * i32::from(term.weight);
+        let start = bias - terms.iter().map(at_centre).sum::<i32>();
+        self.code.line(&format!("int32_t z = {start};"));
         for (((input, _), term), described) in
             self.inputs().into_iter().zip(terms).zip(self.described)
         {
-            let (reading, start) = (
-                self.form.call("scaled", input, "0"),
-                (term.centre >> 16) * i32::from(term.weight),
-            );
-            self.code.named(
-                &format!(
-                    "z += (@times({reading}, {}) >> {}) - {start};",
-                    term.weight,
-                    16 - term.scale
-                )
-                .replace("- -", "+ "),
-                &described.name,
-            );
+            let reading = self.form.call("scaled", input, "0");
+            let line = format!("z += @times({reading}, {}) >> {};", term.weight, 16 - term.scale);
+            self.code.named(&line, &described.name);
         }
         true
     }

@@ -127,7 +127,7 @@ fn features(windowing: &Windowing, inputs: &[Input], prefix: &str) -> [Code; 3] 
                 format!("&= {}", (1u32 << shift) - 1),
             ),
             Measure::Min => (extreme('<'), "= 32767".into()),
-            Measure::Max => (extreme('>'), "= -32767".into()),
+            Measure::Max => (extreme('>'), "= -32768".into()),
             Measure::Last => (word.clone(), String::new()),
         };
         folds.named(
