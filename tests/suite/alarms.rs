@@ -2,7 +2,7 @@
 
 use infer_core::{AnomalyModel, LoadError, Model};
 
-use crate::support::{Folder, Random, csv, number};
+use crate::support::{Folder, Random, csv, number, text};
 
 /// A log at 1 Hz whose first reading rises for the last `length` of every 1,000 rows.
 fn log(seed: u64, rows: usize, length: usize) -> String {
@@ -45,9 +45,44 @@ fn a_log_that_is_too_short_is_told_a_budget_that_works() {
     let folder = Folder::with(log(3, 12_000, 60));
     folder.refuses("fit d.csv --false-alarm 1/day --out m.bin", &["--rate"]);
     let refusal = folder.run("fit d.csv --rate 1 --false-alarm 1/day --out m.bin").err;
-    assert!(refusal.contains("more hours"), "{refusal}");
     let budget = refusal.split("--false-alarm ").nth(1).unwrap().split(". ").next().unwrap();
     folder.fit(&format!("d.csv --rate 1 --false-alarm {budget}"));
+
+    let more = refusal.split("Record about ").nth(1).unwrap().split(" hours").next().unwrap();
+    folder.write("d.csv", log(3, 12_000 + 3600 * more.parse::<usize>().unwrap(), 60));
+    folder.fit("d.csv --rate 1 --false-alarm 1/day --model probit --rules off");
+}
+
+#[test]
+fn an_event_between_two_verdicts_counts_as_missed() {
+    let folder = Folder::with(log(5, 100_000, 60));
+    let held =
+        folder.fit("d.csv --rate 1 --false-alarm 1/hour --window 70 --hop 70")["test"].take();
+    let all = folder.json("eval m.bin d.csv")["test"].take();
+    assert!((19.0..=20.0).contains(&number(&held["events"])), "{held}");
+    assert!(number(&all["events"]) >= 99.0 && number(&all["events_caught"]) < 90.0, "{all}");
+    assert!(number(&all["median_delay"]) >= 34.0, "{all}");
+}
+
+#[test]
+fn smoothing_that_is_tuned_on_takes_of_one_class_still_follows_a_change() {
+    let folder = Folder::new();
+    folder.fit("@data/gestures --smooth auto");
+    let samples = |class: &str| {
+        let take = text(&format!("data/gestures/{class}/01.csv"));
+        let line = |line: &str| format!("{},{class}\n", line.split_once(',').unwrap().1);
+        take.lines().skip(1).map(line).collect::<String>()
+    };
+    folder.write("new.csv", format!("ax,ay,az,class\n{}{}", samples("shake"), samples("idle")));
+    let test = folder.json("eval m.bin new.csv")["test"].take();
+    assert!(number(&test["accuracy"]) > 0.85, "{test}");
+}
+
+#[test]
+fn a_column_that_marks_faults_is_no_input_of_an_anomaly_model() {
+    let folder = Folder::with(log(6, 3000, 60).replacen("label", "fault", 1));
+    folder.refuses("fit d.csv --anomaly --out m.bin", &["fault", "--normal"]);
+    assert_eq!(folder.fit("d.csv --normal 0")["inputs"].as_array().unwrap().len(), 2);
 }
 
 #[test]

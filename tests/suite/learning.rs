@@ -205,3 +205,21 @@ fn a_long_stream_of_one_class_leaves_the_other_known() {
         assert!(fitted - learned < 0.03, "{kind}: {fitted} to {learned}");
     }
 }
+
+#[test]
+fn rare_faults_that_come_in_runs_are_not_taken_for_drift() {
+    for (seed, kind) in (0..).zip(["probit", "winnow"].repeat(2)) {
+        let mut random = Random::new(seed);
+        let mut log = |rows: usize| -> Rows {
+            let row = |at: usize| {
+                let is_fault = at % 1000 >= 970;
+                let shift = if is_fault { 2.4 } else { 0.0 };
+                (vec![random.normal() + shift, random.normal() + shift], is_fault)
+            };
+            (0..rows).map(row).collect()
+        };
+        let (mut learner, test) = (learner(&log(30_000), &format!("--model {kind}")), log(30_000));
+        let lost = after(&mut learner, &vec![], &test) - after(&mut learner, &log(100_000), &test);
+        assert!(lost < 0.003, "seed {seed}: {kind} lost {lost}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use infer_core::{ClassModel, InputError, LoadError, Model, Stream};
 
-use crate::support::{Folder, number, text};
+use crate::support::{Folder, Random, number, text};
 
 const GESTURES: &str = "@data/gestures";
 const FIXED_WINDOW: &str = "@data/gestures --window 40 --hop 10 --model probit";
@@ -144,4 +144,35 @@ fn a_gap_ends_a_recording_and_another_rate_is_refused() {
     );
     folder.write("fast.csv", log(|at| 10 * at));
     folder.refuses("predict m.bin fast.csv", &["100 Hz", "50 Hz"]);
+}
+
+/// Takes of a swing along x and along y, and of a third class with `short` samples.
+fn takes(short: usize, clock: &str) -> Folder {
+    let (folder, mut random) = (Folder::new(), Random::new(1));
+    for (class, length) in [(0, 300), (1, 300), (2, short)] {
+        for take in 0..5 {
+            let mut line = |at: usize| {
+                let swing = |axis| if axis == class { 3.0 * (at as f32 / 3.0).sin() } else { 0.0 };
+                let time = 9000 * (5 * class + take) + 20 * at;
+                format!("{time},{},{}\n", swing(0) + random.normal(), swing(1) + random.normal())
+            };
+            let lines: String = (0..length).map(&mut line).collect();
+            folder.write(&format!("d/k{class}/{take}.csv"), format!("{clock},a,b\n{lines}"));
+        }
+    }
+    folder
+}
+
+#[test]
+fn one_class_of_short_takes_does_not_force_a_tiny_window() {
+    let model = takes(25, "millis").fit("d");
+    assert!(number(&model["window"]) >= 16.0, "{}", model["window"]);
+}
+
+#[test]
+fn a_recordings_clock_is_no_channel_whatever_its_name() {
+    for clock in ["Zeit", "stamp2"] {
+        let model = takes(300, clock).fit("d --window 32");
+        assert_eq!(model["inputs"].as_array().unwrap().len(), 2, "{clock}");
+    }
 }

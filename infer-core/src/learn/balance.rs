@@ -3,7 +3,8 @@
 use crate::format::record;
 
 record! {
-    /// The current run of like labels.
+    /// The current run of like labels, and how each class's rows move the doubt. A rare class is
+    /// often missed, so by one rate for both a run of it would look like drift.
     pub struct Run {
         /// Its label, 0 or 1.
         pub label: u8,
@@ -15,6 +16,14 @@ record! {
         pub tick: u8,
         /// A trace of the last row that counted. One that leaves the same is no news.
         pub trace: u32,
+        /// What a mistake on a negative row adds to the doubt.
+        pub negative_rise: u32,
+        /// What a right answer there takes from it.
+        pub negative_fall: u32,
+        /// The same for a positive row.
+        pub positive_rise: u32,
+        /// The same for a positive row.
+        pub positive_fall: u32,
     }
 }
 
@@ -35,7 +44,29 @@ impl Run {
     pub(super) const FULL_STEP: u8 = 16;
 
     /// Before any label. The other class has not been seen, so the first run has no free steps.
-    pub const FIRST: Self = Self { label: 2, rows: 0, pulled: u8::MAX, tick: 0, trace: u32::MAX };
+    pub const fn first(negative: [u32; 2], positive: [u32; 2]) -> Self {
+        let ([negative_rise, negative_fall], [positive_rise, positive_fall]) = (negative, positive);
+        Self {
+            label: 2,
+            rows: 0,
+            pulled: u8::MAX,
+            tick: 0,
+            trace: u32::MAX,
+            negative_rise,
+            negative_fall,
+            positive_rise,
+            positive_fall,
+        }
+    }
+
+    /// The doubt's rise and fall for a row with this label.
+    #[inline(always)]
+    pub(super) fn evidence(&self, label: bool) -> [u32; 2] {
+        match label {
+            false => [self.negative_rise, self.negative_fall],
+            true => [self.positive_rise, self.positive_fall],
+        }
+    }
 
     /// Takes note of a label.
     #[inline(always)]

@@ -9,7 +9,7 @@ record! {
     pub struct Pace {
         /// The evidence that the model has gone stale, up to twice [`Pace::STALE`].
         pub doubt: u32,
-        /// What a mistake adds to the doubt.
+        /// What a mistake adds to the doubt, unless a [`Run`](super::Run) has each class's own.
         pub rise: u32,
         /// What a right answer takes from it.
         pub fall: u32,
@@ -57,11 +57,11 @@ impl Pace {
 
     /// Takes note of a row with this integer sum, and returns whether it calls for a step.
     #[inline(always)]
-    pub(super) fn judge(&mut self, sum: i32, label: bool) -> bool {
+    pub(super) fn judge(&mut self, sum: i32, label: bool, [rise, fall]: [u32; 2]) -> bool {
         self.doubt = if (sum > 0) == label {
-            self.doubt.saturating_sub(self.fall)
+            self.doubt.saturating_sub(fall)
         } else {
-            self.doubt.saturating_add(self.rise).min(2 * Self::STALE)
+            self.doubt.saturating_add(rise).min(2 * Self::STALE)
         };
         self.calls_for_step(sum, label)
     }

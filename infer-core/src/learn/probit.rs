@@ -149,7 +149,7 @@ pub(super) fn learn<R: Row + ?Sized>(
             !is_echo
         };
         let counts = licence != Licence::None && (!pace.heeds(sum, label) || is_news(&mut run));
-        let steps = counts && pace.judge(sum, label);
+        let steps = counts && pace.judge(sum, label, run.evidence(label));
         run.spend(if steps { (pull * f32::from(Run::FULL_STEP)) as u8 } else { 0 });
         (*stored_run, *stored_pace) = (run.encode(), pace.encode());
         if !steps {

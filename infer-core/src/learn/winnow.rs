@@ -65,14 +65,16 @@ pub(super) fn judge(
     trace: impl Fn() -> u32,
 ) -> Licence {
     let Some(run) = run else {
-        return if pace.judge(sum, label) { Licence::Free } else { Licence::None };
+        let steps = pace.judge(sum, label, [pace.rise, pace.fall]);
+        return if steps { Licence::Free } else { Licence::None };
     };
-    let licence = run.admit(label);
+    let (licence, evidence) = (run.admit(label), run.evidence(label));
     let mut is_echo = || {
         let trace = trace();
         core::mem::replace(&mut run.trace, trace) == trace
     };
-    if licence == Licence::None || pace.heeds(sum, label) && is_echo() || !pace.judge(sum, label) {
+    let counts = licence != Licence::None && !(pace.heeds(sum, label) && is_echo());
+    if !(counts && pace.judge(sum, label, evidence)) {
         return Licence::None;
     }
     run.spend(Run::FULL_STEP);

@@ -31,6 +31,7 @@ pub fn run(job: &Job, shown: &Shown) -> Result<()> {
             ..Default::default()
         },
         classes: primary.classes.clone(),
+        hop: models[0].model.windows.as_ref().map(|windowing| windowing.hop()),
         unlabelled_rows: totals.unlabelled,
         unscored_rows: totals.unscored,
         ..Facts::default()

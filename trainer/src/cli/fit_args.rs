@@ -87,7 +87,7 @@ pub struct Streams {
     /// the classes, and otherwise off]
     #[arg(long, value_name = "N|2.5s|auto|off", value_parser = values::window)]
     pub window: Option<Window>,
-    /// From one verdict to the next [default: half a window]
+    /// From one verdict to the next [default: about half a window]
     #[arg(long, value_name = "N|0.5s", value_parser = values::length)]
     pub hop: Option<Length>,
     /// Whether to steady named classes over time [default: off]

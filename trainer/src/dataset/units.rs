@@ -42,6 +42,8 @@ pub struct Structure {
     pub is_stream: bool,
     /// In a stream, an id that changes wherever a row does not follow the one before it in time.
     pub unbroken: Vec<u32>,
+    /// For windows, the events that have come and gone since the one before.
+    pub unheard: Vec<u16>,
     /// Each row that repeats an earlier one, and that row.
     pub copies: Vec<(u32, u32)>,
 }

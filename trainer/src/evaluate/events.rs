@@ -22,7 +22,7 @@ pub struct Events {
     pub false_alarms: usize,
     /// Of negative rows.
     pub hours: f64,
-    /// In seconds, from an event's first verdict.
+    /// In seconds, from an event's first sample.
     pub median_delay: Option<f64>,
     /// The same counts at other thresholds.
     #[serde(skip)]
@@ -35,6 +35,29 @@ pub struct Setting {
     pub threshold: i32,
     pub false_alarms: usize,
     pub caught: usize,
+}
+
+/// Counts the events that fall wholly between two verdicts, which no alarm can catch.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Unheard {
+    is_waiting: bool,
+    is_positive: bool,
+    count: u16,
+}
+
+impl Unheard {
+    pub fn sample(&mut self, class: u8) {
+        let was_positive = std::mem::replace(&mut self.is_positive, class == 1);
+        let has_passed = self.is_waiting && !self.is_positive;
+        self.count = self.count.saturating_add(has_passed.into());
+        self.is_waiting = self.is_positive && (self.is_waiting || !was_positive);
+    }
+
+    /// How many there have been since the last verdict.
+    pub fn verdict(&mut self) -> u16 {
+        self.is_waiting = false;
+        std::mem::take(&mut self.count)
+    }
 }
 
 impl Track {

@@ -140,12 +140,12 @@ impl Metrics {
             let ([negatives, positives], tn, tp) = (metrics.sides(), rights[0], rights[1]);
             let fp = negatives - tn;
             metrics.confusion = Confusion::YesNo { tn, fp, r#fn: positives - tp, tp };
-            metrics.precision = share(tp, tp + fp);
             metrics.recall = share(tp, positives);
+            metrics.precision = share(tp, tp + fp).filter(|_| metrics.recall.is_some());
             metrics.false_alarm_rate = share(fp, negatives);
             metrics.auc =
                 (present > 1).then(|| wins(&metrics.points) / negatives as f64 / positives as f64);
-            metrics.intervals.precision = interval(tp, tp + fp, effects[1]);
+            metrics.intervals.precision = metrics.precision.and(interval(tp, tp + fp, effects[1]));
             metrics.intervals.recall = interval(tp, positives, effects[1]);
             metrics.intervals.false_alarm_rate = interval(fp, negatives, effects[0]);
         }

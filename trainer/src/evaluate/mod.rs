@@ -12,7 +12,7 @@ mod streams;
 mod tally;
 
 pub use clips::{Clips, Played};
-pub use events::{Events, Setting, Track};
+pub use events::{Events, Setting, Track, Unheard};
 pub use feed::{Feed, Needs, Rows, Totals};
 pub use metrics::{Confusion, Interval, Metrics, Share};
 pub use replay::{Moment, Replay};

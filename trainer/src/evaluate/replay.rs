@@ -1,6 +1,6 @@
 //! Files' rows through a model that depends on their order.
 
-use super::{Clips, Rows};
+use super::{Clips, Rows, Unheard};
 use crate::model::{Answer, Player, Readings, Saved};
 use crate::schema::UNLABELLED;
 use crate::table::Bits;
@@ -13,6 +13,8 @@ pub struct Moment<'a> {
     pub class: u8,
     /// Whether it is its recording's first.
     pub is_first: bool,
+    /// The events that have come and gone since the last one.
+    pub unheard: u16,
     /// With what the classifier took.
     pub answer: Option<(Answer, Readings<'a>)>,
 }
@@ -25,12 +27,14 @@ pub struct Replay<'a> {
     /// The latest row's.
     class: u8,
     is_first: bool,
+    unheard: Unheard,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(saved: &'a Saved) -> Self {
         let clips = saved.model.windows.as_ref().map(Clips::new).unwrap_or_default();
-        Self { player: Player::new(saved), clips, file: 0, row: 0, class: 0, is_first: true }
+        let (player, unheard) = (Player::new(saved), Unheard::default());
+        Self { player, clips, file: 0, row: 0, class: 0, is_first: true, unheard }
     }
 
     fn tell(
@@ -52,6 +56,7 @@ impl<'a> Replay<'a> {
                 row: self.row,
                 class,
                 is_first,
+                unheard: self.unheard.verdict(),
                 answer: answer.map(|answer| (answer, readings)),
             });
         }
@@ -63,6 +68,7 @@ impl<'a> Replay<'a> {
             self.tell(self.class, Some(answer), Readings::Floats(&[]), visit);
         }
         self.clips.end();
+        self.unheard.sample(0);
         self.is_first = true;
     }
 
@@ -96,6 +102,7 @@ impl<'a> Replay<'a> {
                 if let (true, Readings::Floats(sample)) = (self.player.has_windows(), readings) {
                     self.clips.offer(sample, self.class, true);
                 }
+                self.unheard.sample(self.class);
                 let answer = self.player.push(readings);
                 refused.extend(answer.as_ref().err().map(|&error| (row, error)));
                 self.tell(self.class, answer.ok().flatten(), readings, visit);

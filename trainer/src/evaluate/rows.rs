@@ -8,7 +8,11 @@ use super::tally::{Scored, Tally};
 use super::{Feed, Metrics, Rows, Totals, streams};
 use crate::dataset::{Dataset, Holdout, Role};
 use crate::model::{Device, Saved};
+use crate::schema::Form;
 use crate::table::{Bits, Frame};
+
+/// This leaves eight in a test of a fifth of the rows.
+const STRETCHES: usize = 40;
 
 /// What the rows of a data set depend on, and the ids that say so.
 fn dependence(data: &Dataset, role: Role) -> (Dependence, Vec<u32>) {
@@ -22,6 +26,12 @@ fn dependence(data: &Dataset, role: Role) -> (Dependence, Vec<u32>) {
             if role == Role::Test && 100 * structure.copies.len() > structure.classes.len() =>
         {
             (Dependence::ById, structure.units(&structure.classes).ids)
+        }
+        // One healthy log is one run, so its stretches stand in.
+        _ if data.schema.target.form == Form::Anomaly && data.facts.log.recordings <= 1 => {
+            let rows = structure.classes.len();
+            let stretches = (0..rows).map(|row| (row * STRETCHES / rows) as u32).collect();
+            (if structure.is_stream { Dependence::InRuns } else { Dependence::Unknown }, stretches)
         }
         _ if structure.is_stream => (Dependence::InRuns, structure.recordings.clone()),
         _ => (Dependence::Unknown, structure.recordings.clone()),

@@ -26,6 +26,7 @@ struct Timeline<'a> {
     scored: Scored,
     count: usize,
     track: Track,
+    unheard: usize,
     flips: Flips,
     /// The latest class and verdict.
     last: [u8; 2],
@@ -42,6 +43,7 @@ impl<'a> Timeline<'a> {
             scored,
             count: 0,
             track: Track::default(),
+            unheard: 0,
             flips: Flips::default(),
             last: [0; 2],
         }
@@ -65,14 +67,18 @@ impl<'a> Timeline<'a> {
         self.flips.true_changes += usize::from(!is_first && last_class != class);
     }
 
-    /// `rate` is of verdicts, where it is known.
-    fn metrics(mut self, rate: Option<f64>) -> Option<Metrics> {
+    /// `rate` is of verdicts, where it is known, and each is `hop` samples after the last.
+    fn metrics(mut self, rate: Option<f64>, hop: usize) -> Option<Metrics> {
         const MOST_SHOWN: usize = 200;
         self.tally.add(self.scored);
         let mut metrics = self.tally.metrics()?;
         match (self.after, rate) {
             (After::Alarm(alarm), Some(rate)) => {
                 let mut events = self.track.events(alarm, rate);
+                events.events += self.unheard;
+                // On average an event waits this long for its first verdict.
+                let wait = (hop - 1) as f64 / 2.0 / (hop as f64 * rate);
+                events.median_delay = events.median_delay.map(|delay| delay + wait);
                 let most = MOST_SHOWN.max(2 * events.false_alarms);
                 let settings = self
                     .track
@@ -127,6 +133,7 @@ pub(super) fn on_rows(
             _ = player.finish();
         }
         let answer = player.push(readings).ok().flatten();
+        timeline.unheard += data.structure.unheard.get(row).map_or(0, |&count| usize::from(count));
         timeline.add(
             ids.get(row).copied().unwrap_or(0),
             data.structure.classes[row],
@@ -134,7 +141,7 @@ pub(super) fn on_rows(
             answer.as_ref(),
         );
     })?;
-    Ok(timeline.metrics(data.rows_a_second()))
+    Ok(timeline.metrics(data.rows_a_second(), data.facts.hop.unwrap_or(1)))
 }
 
 pub(super) fn on_files(
@@ -145,7 +152,9 @@ pub(super) fn on_files(
     let dependence = if groups.is_empty() { Dependence::InRuns } else { Dependence::ById };
     let mut all: Vec<_> =
         models.iter().map(|saved| (Replay::new(saved), Timeline::new(saved, dependence))).collect();
-    let add = |timeline: &mut Timeline, Moment { file, class, is_first, answer, .. }: Moment| {
+    let add = |timeline: &mut Timeline, moment: Moment| {
+        let Moment { file, class, is_first, unheard, answer, .. } = moment;
+        timeline.unheard += usize::from(unheard);
         let id = groups.get(file).copied().unwrap_or(file as u32);
         timeline.add(id, class, is_first, answer.as_ref().map(|answer| &answer.0));
     };
@@ -161,7 +170,7 @@ pub(super) fn on_files(
     let finish = |((mut replay, mut timeline), saved): ((Replay, Timeline), &Saved)| {
         replay.end(&mut |moment| add(&mut timeline, moment));
         let hop = saved.model.windows.as_ref().map_or(1, |windowing| windowing.hop());
-        let metrics = timeline.metrics(saved.notes.rate.map(|rate| rate / hop as f64))?;
+        let metrics = timeline.metrics(saved.notes.rate.map(|rate| rate / hop as f64), hop)?;
         Some(Metrics { played: replay.clips.played(saved), ..metrics })
     };
     Ok((all.into_iter().zip(models).map(finish).collect(), totals))

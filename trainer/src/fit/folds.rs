@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::link::TABLE;
 use crate::dataset::{Dealt, Sample};
+use crate::model::Mistakes;
 
 /// One wild row must not decide a comparison.
 const WORST_LOSS: f64 = 8.0;
@@ -88,14 +89,24 @@ impl Losses {
         self.rows.iter().sum::<f64>() / self.rows.len().max(1) as f64
     }
 
-    /// The share of wrong classes, plus two standard errors. A row counts as its class's weight.
-    pub fn most_mistakes(&self, folds: &[Fold], class_weights: &[f32]) -> f64 {
-        let signs = folds.iter().flat_map(|fold| &fold.held).map(|&(_, sign)| sign);
-        let weights = signs.map(|sign| f64::from(class_weights[usize::from(sign > 0.0)]));
-        let wrong =
-            weights.clone().zip(&self.rows).filter(|(_, loss)| **loss > std::f64::consts::LN_2);
-        let share = wrong.map(|(weight, _)| weight).sum::<f64>() / weights.sum::<f64>().max(1.0);
-        share + 2.0 * (share * (1.0 - share) / self.rows.len().max(1) as f64).sqrt()
+    /// The shares of wrong classes, plus two standard errors. A row counts as its class's weight.
+    pub fn most_mistakes(&self, folds: &[Fold], class_weights: &[f32]) -> Mistakes {
+        let (mut rows, mut wrong) = ([0.0; 2], [0.0; 2]);
+        for (&(_, sign), &loss) in folds.iter().flat_map(|fold| &fold.held).zip(&self.rows) {
+            rows[usize::from(sign > 0.0)] += 1.0;
+            wrong[usize::from(sign > 0.0)] += f64::from(loss > std::f64::consts::LN_2);
+        }
+        let weighted = |[negative, positive]: [f64; 2]| {
+            negative * f64::from(class_weights[0]) + positive * f64::from(class_weights[1])
+        };
+        let high = |wrong: f64, of: f64, rows: f64| {
+            let share = wrong / of.max(1.0);
+            share + 2.0 * (share * (1.0 - share) / rows.max(1.0)).sqrt()
+        };
+        Mistakes {
+            in_all: high(weighted(wrong), weighted(rows), rows[0] + rows[1]),
+            by_class: [0, 1].map(|class| high(wrong[class], rows[class], rows[class])),
+        }
     }
 
     /// The standard error of the difference between the two means.

@@ -53,8 +53,14 @@ pub enum Precision {
 pub struct Stats {
     /// How many bits a row sets, on average.
     pub set_bits: f64,
-    /// A high estimate of its share of mistakes on new rows.
-    pub mistakes: f64,
+    pub mistakes: Mistakes,
+}
+
+/// High estimates of a model's share of mistakes on new rows.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Mistakes {
+    pub in_all: f64,
+    pub by_class: [f64; 2],
 }
 
 /// A dense term, with its weight per unit of the reading.

@@ -4,7 +4,7 @@ use infer_core::format::Head;
 use infer_core::learn::{Anchor, Belief, Pace, RUNGS, Run};
 
 use super::draft::Slope;
-use super::{Learning, LearningState, Stats};
+use super::{Learning, LearningState, Mistakes, Stats};
 
 /// The log of the factor between rungs, far from zero.
 const RATE: f64 = 0.035;
@@ -21,12 +21,21 @@ const DRIFT: f64 = 3e-5;
 /// How the device's doubt rises with a mistake and falls with a right answer: the log-odds of a
 /// clearly worse share of mistakes against the usual one, where `Pace::STALE` stands for
 /// `EVIDENCE`.
-fn pace(mistakes: f64) -> Pace {
+fn evidence(mistakes: f64) -> [u32; 2] {
     let usual = mistakes.clamp(0.005, 0.5);
     let worse = usual + (usual / 4.0).max(0.02);
-    let [rise, fall] = [worse / usual, (1.0 - usual) / (1.0 - worse)]
-        .map(|odds| libm::log(odds) / EVIDENCE * f64::from(Pace::STALE));
-    Pace { doubt: 0, rise: rise as u32, fall: fall as u32, margin: i32::MAX, stride_bits: 0 }
+    [worse / usual, (1.0 - usual) / (1.0 - worse)]
+        .map(|odds| (libm::log(odds) / EVIDENCE * f64::from(Pace::STALE)) as u32)
+}
+
+fn pace(mistakes: Mistakes) -> Pace {
+    let [rise, fall] = evidence(mistakes.in_all);
+    Pace { doubt: 0, rise, fall, margin: i32::MAX, stride_bits: 0 }
+}
+
+fn first_run(mistakes: Mistakes) -> Option<Run> {
+    let [negative, positive] = mistakes.by_class.map(evidence);
+    Some(Run::first(negative, positive))
 }
 
 /// The weights that Winnow climbs through on the device: even steps near zero, and even factors
@@ -82,7 +91,7 @@ pub fn winnow(ladder: &Ladder, weights: &[f64], bias: f64, stats: Stats) -> Lear
         ladder: (0..RUNGS as u8).map(|rung| ladder.weight(rung)).collect(),
         rungs: weights.iter().chain([&bias]).map(|&weight| ladder.rung(weight)).collect(),
     };
-    Learning { rows: 0, run: Some(Run::FIRST), pace: Some(pace), state }
+    Learning { rows: 0, run: first_run(stats.mistakes), pace: Some(pace), state }
 }
 
 /// Gives each of probit's weights a variance, and the drift that keeps it from closing up.
@@ -93,5 +102,5 @@ pub fn probit(slopes: &[Slope], bits: usize, stats: Stats) -> Learning {
     let beliefs = scales.map(|scale| Belief { variance, scale: (scale as f32).min(f32::MAX) });
     let anchors = vec![Anchor { negative: 0.0, positive: 0.0 }; slopes.len() + bits + 1];
     let state = LearningState::Probit { drift: drift as f32, beliefs: beliefs.collect(), anchors };
-    Learning { rows: 0, run: Some(Run::FIRST), pace: Some(pace(stats.mistakes)), state }
+    Learning { rows: 0, run: first_run(stats.mistakes), pace: Some(pace(stats.mistakes)), state }
 }

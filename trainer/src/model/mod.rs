@@ -21,7 +21,7 @@ pub mod wire;
 pub use anchors::set_anchors;
 pub use decoded::{BitBlock, Body, Centres, Decoded, Dense, Learning, LearningState, YesNo};
 pub use device::{Answer, Device, Readings};
-pub use draft::{ClassDraft, Draft, Precision, Slope, Stats};
+pub use draft::{ClassDraft, Draft, Mistakes, Precision, Slope, Stats};
 use infer_core::format::Kind;
 pub use network::{Fan, Network, NetworkDraft, UNIT, joined};
 pub use player::Player;

@@ -21,11 +21,14 @@ impl fmt::Display for Promise {
                 write!(f, "at most {}% false alarms", text::number(100.0 * rate, 6))
             }
             Self::Recall(rate) => write!(f, "at least {}% recall", text::number(100.0 * rate, 6)),
-            Self::AlarmsAnHour(rate) if rate < 1.0 => {
-                write!(f, "at most {} false alarms a day", text::number(24.0 * rate, 6))
-            }
             Self::AlarmsAnHour(rate) => {
-                write!(f, "at most {} false alarms an hour", text::number(rate, 6))
+                let (hours, time) = if rate < 1.0 { (24.0, "a day") } else { (1.0, "an hour") };
+                let count = text::number(hours * rate, 6);
+                write!(
+                    f,
+                    "at most {count} false alarm{} {time}",
+                    if count == "1" { "" } else { "s" }
+                )
             }
         }
     }
@@ -40,8 +43,8 @@ impl Promise {
         match what {
             "false alarms" => Some(Self::FalseAlarm(number / 100.0)),
             "recall" => Some(Self::Recall(number / 100.0)),
-            "false alarms a day" => Some(Self::AlarmsAnHour(number / 24.0)),
-            "false alarms an hour" => Some(Self::AlarmsAnHour(number)),
+            "false alarm a day" | "false alarms a day" => Some(Self::AlarmsAnHour(number / 24.0)),
+            "false alarm an hour" | "false alarms an hour" => Some(Self::AlarmsAnHour(number)),
             _ => None,
         }
     }

@@ -25,6 +25,7 @@ pub struct Reader {
 struct Skipped {
     count: usize,
     first: (usize, u64),
+    last_file: usize,
 }
 
 impl Reader {
@@ -68,14 +69,17 @@ impl Reader {
                     lines.first = chunk.locate(line);
                 }
                 lines.count += 1;
+                lines.last_file = chunk.locate(line).0;
             }
             finish(Block::new(parsed, chunk, layout, &sources), prepared)
         });
-        for (Skipped { count, first: (file, line) }, why) in skipped.into_iter().zip(Skip::ALL) {
-            if count > 0 {
-                let (name, what) = (&sources[file].name, why.describe(count));
-                progress::note(format_args!("note: {name}: skipped {what}, from line {line} on"));
-            }
+        for (lines, why) in skipped.into_iter().zip(Skip::ALL).filter(|pair| pair.0.count > 0) {
+            let Skipped { count, first: (file, line), last_file } = lines;
+            let (name, what) = (&sources[file].name, why.describe(count));
+            let reach = if last_file == file { "" } else { ", here and in later files" };
+            progress::note(format_args!(
+                "note: {name}: skipped {what}, from line {line} on{reach}"
+            ));
         }
         result?;
         let next = self.chunks.file + 1;

@@ -135,7 +135,7 @@ pub fn scores(model: &ModelSummary) -> Markup {
     let caption = html! {
         span.swatch.negative {} "actual " (negative) " "
         span.swatch.positive {} "actual " (positive)
-        br; "Rows right of the dashed threshold raise an alarm."
+        br; "Rows right of the dashed threshold are classed " (positive) "."
     };
     chart.figure(html! { "Scores from " (model.kind) }, caption, marks)
 }

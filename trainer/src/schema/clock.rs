@@ -4,6 +4,21 @@ use crate::read::{Layout, Mode, time, words};
 
 use super::ids::steady_step;
 
+const TIME_ABROAD: [&str; 12] = [
+    "zeit",
+    "tiempo",
+    "temps",
+    "tempo",
+    "tijd",
+    "tid",
+    "czas",
+    "aika",
+    "время",
+    "时间",
+    "時間",
+    "시간",
+];
+
 /// What orders the rows.
 #[derive(Debug, Clone)]
 pub struct Clock {
@@ -143,15 +158,18 @@ pub(super) fn is_timestamp(layout: &Layout, column: usize) -> bool {
     let is_dated = words::has_word(name, &["ts", "date", "epoch", "utc", "at"]);
     let is_timed =
         words::has_word(name, &["time", "uptime", "millis", "micros", "tick", "ticks", "elapsed"])
+            || words::has_word(name, &TIME_ABROAD)
             || ["t", "ms", "us", "sec", "secs", "seconds", "tms", "tus"].contains(&&*key);
     let is_frequency = ["hz", "freq"].iter().any(|word| key.contains(word));
-    // With no name to go by, a column that rises steadily, and not as a counter does.
-    let is_steady = !layout.has_header
-        && layout.names.len() > 2
-        && steady_step(&values).is_some_and(|step| step != 1.0);
-    is_steady
+    !layout.has_header && rises_steadily(layout, column)
         || names_a_moment && !values.is_empty()
         || epoch_unit(&values).is_some() && !is_frequency && (ordered || is_dated || is_timed)
         || is_dated && (ordered || is_day_number(name, &values))
         || (is_timed || is_dated) && mostly_rises(&values, 4)
+}
+
+/// Whether it rises as a clock does, and not as a counter.
+pub(super) fn rises_steadily(layout: &Layout, column: usize) -> bool {
+    let step = steady_step(&layout.sampled_numbers(column));
+    layout.names.len() > 2 && step.is_some_and(|step| step != 1.0)
 }

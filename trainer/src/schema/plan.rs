@@ -74,7 +74,11 @@ impl Plan {
         let y_is_suspect = several_files || choices.anomaly || finder.get("x").is_some();
         let is_free = |column: &usize| !unwanted.contains(column) && group != Some(*column);
         let is_y = |column: usize| layout.names[column].eq_ignore_ascii_case("y");
-        let named = named_label(layout, y_is_suspect).filter(is_free);
+        let marks_faults = |column: &usize| {
+            choices.anomaly && !wanted.contains(column) && is_fault_flag(layout, *column)
+        };
+        let named = named_label(layout, y_is_suspect).or_else(|| (0..width).find(marks_faults));
+        let named = named.filter(is_free);
         let target = given.or(named.filter(|&column| !(is_y(column) && wanted.contains(&column))));
         if target.is_some_and(|target| wanted.contains(&target)) {
             bail!("--features lists the label column; take it off the list");
@@ -93,6 +97,8 @@ impl Plan {
             _ if !wanted.is_empty() => Use::UNWANTED,
             _ if ids::is_row_id(layout, column) => Use::Out("row id"),
             _ if ids::is_counter(layout, column) => Use::Out("counter"),
+            // In one table it may be a setting that is being swept, but not in a recording.
+            _ if several_files && clock::rises_steadily(layout, column) => Use::TIMESTAMP,
             _ => Use::Open,
         };
         let uses: Vec<Use> = (0..width).map(judge).collect();
@@ -157,6 +163,14 @@ pub fn named_label(layout: &Layout, y_is_suspect: bool) -> Option<usize> {
         [only] => Some(only),
         _ => None,
     }
+}
+
+/// Whether it says which rows are faulty, so that not all of them are normal.
+fn is_fault_flag(layout: &Layout, column: usize) -> bool {
+    const NAMES: [&str; 7] =
+        ["fault", "faulty", "failure", "failed", "anomaly", "defect", "defective"];
+    let values = || layout.sampled(column).map(words::key).collect::<HashSet<_>>();
+    words::has_word(&layout.names[column], &NAMES) && values().len() <= 2
 }
 
 fn is_wordy(layout: &Layout, column: usize) -> bool {

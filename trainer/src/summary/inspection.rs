@@ -24,7 +24,7 @@ pub fn inspection(summary: &Summary) -> String {
         let each = if model.window.is_some() { "sample" } else { "row" };
         page.note(
             "Exported",
-            &format!("about {m0}, {m4f} and {rv32} for each {each}, on f32 readings"),
+            &format!("about {m0}, {m4f} and {rv32} instructions for each {each}, on f32 readings"),
         );
         model.stream_notes().iter().for_each(|(name, note)| page.note(name, note));
         if let Some(rows) = model.rows_learned {
@@ -84,7 +84,7 @@ fn verdict(page: &mut Page, model: &ModelSummary) {
     if model.label.form == Form::Named {
         return page.note(
             "Verdict",
-            &format!("{column} is the class with the highest score; 1 more doubles its odds"),
+            &format!("{column} is the class with the highest score; each point doubles its odds"),
         );
     }
     page.note(
@@ -93,7 +93,11 @@ fn verdict(page: &mut Page, model: &ModelSummary) {
             "{column} is {positive} when the score is above the threshold, and otherwise {negative}"
         ),
     );
-    page.note("Threshold", &(text::number(model.threshold, 8) + &model.threshold_note()));
+    let note = match model.after {
+        infer_core::After::Alarm(_) => " (for single verdicts; the promise is the alarm's)".into(),
+        _ => model.threshold_note(),
+    };
+    page.note("Threshold", &(text::number(model.threshold, 8) + &note));
 }
 
 fn inputs(page: &mut Page, model: &ModelSummary) {

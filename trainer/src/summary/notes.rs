@@ -8,9 +8,14 @@ fn name(name: &str) -> String {
     shortened(name, 32)
 }
 
+/// What the classes are counted in. With nothing fitted, they are those of the verdicts.
+fn unit(facts: &Facts) -> &'static str {
+    if facts.hop.is_some() && facts.train_rows == 0 { "window" } else { "row" }
+}
+
 fn label(facts: &Facts, target: &Target) -> String {
     let share = facts.classes[1] as f64 / facts.classes.iter().sum::<usize>().max(1) as f64;
-    let rows = counted(facts.classes[1], "row");
+    let rows = counted(facts.classes[1], unit(facts));
     format!(
         "{} is {} in {rows} ({})",
         name(&target.column),
@@ -24,7 +29,7 @@ fn classes(facts: &Facts, target: &Target, most: usize) -> String {
         let recordings = facts.class_recordings.get(class).filter(|_| facts.log.recordings > 1);
         let recordings =
             recordings.map_or(String::new(), |&count| counted(count, "recording") + ", ");
-        format!("{} ({recordings}{})", name(&target.classes[class]), counted(rows, "row"))
+        format!("{} ({recordings}{})", name(&target.classes[class]), counted(rows, unit(facts)))
     };
     listed(facts.classes.iter().enumerate().map(describe), 3 * most)
 }

@@ -123,9 +123,8 @@ fn fitted(page: &mut Page, model: &ModelSummary, beside: usize) {
         .iter()
         .filter(|note| model.primary || note.0 != "Window")
         .for_each(|(name, note)| page.note(name, note));
-    if model.after == infer_core::After::Nothing && model.promise.is_some()
-        || model.threshold != 0.0
-    {
+    let has_alarm = matches!(model.after, infer_core::After::Alarm(_));
+    if !has_alarm && (model.promise.is_some() || model.threshold != 0.0) {
         page.note(
             "Threshold",
             &format!("{}{}", text::number(model.threshold, 6), model.threshold_note()),

@@ -6,6 +6,9 @@ use crate::model::Promise;
 use crate::schema::Form;
 use crate::text::{self, percent};
 
+/// With fewer independent rows than this, a test says little.
+const FEW: usize = 10;
+
 /// Whether a figure is no more than what guessing gives, or may be no more.
 fn doubt(figure: f64, interval: Interval, guessing: f64) -> Option<&'static str> {
     match interval {
@@ -100,6 +103,12 @@ impl ModelSummary<'_> {
                 "These {}s are so alike that they tell as much as {worth}.",
                 self.unit()
             ));
+            if metrics.independent_rows < FEW {
+                sentences.push("More recordings would tell more than longer ones.".into());
+            }
+        }
+        if metrics.events.is_some() {
+            sentences.push(format!("The tables count single {}s, without the alarm.", self.unit()));
         }
         (!sentences.is_empty()).then(|| sentences.join(" "))
     }

@@ -184,7 +184,11 @@ impl Search<'_> {
         let is_close = |outcome: &Result<Outcome>| {
             outcome.as_ref().is_ok_and(|outcome| outcome.quality >= best - WORTH_WAITING)
         };
-        match tried.iter().position(is_close) {
+        let first_close = tried.iter().position(is_close);
+        if let (Some(0) | None, false, Some(Err(why))) = (first_close, is_needed, tried.last()) {
+            progress::note(format_args!("note: each row is classified alone, since {why}"));
+        }
+        match first_close {
             Some(0) | None if !is_needed => Ok(None),
             at => tried
                 .into_iter()

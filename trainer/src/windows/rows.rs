@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::pieces::Pieces;
 use crate::dataset::{Dataset, Facts, Frames, Role, Structure};
-use crate::evaluate::Clips;
+use crate::evaluate::{Clips, Unheard};
 use crate::model::{Windowing, describe};
 use crate::recording::Log;
 use crate::schema::{Form, Schema};
@@ -28,6 +28,8 @@ struct Rows<'a> {
     /// Each row's recording, which a window that is left out also ends.
     runs: Vec<u32>,
     follows: bool,
+    events: Unheard,
+    unheard: Vec<u16>,
     columns: Vec<Vec<f32>>,
     frames: Vec<Frame>,
 }
@@ -38,7 +40,9 @@ impl Rows<'_> {
         let seen = &mut self.seen[usize::from(self.pieces.structure.classes[piece])];
         *seen += 1;
         let is_kept = is_pure && ((*seen - 1) / STRETCH).is_multiple_of(self.thinning);
+        let unheard = self.events.verdict();
         if is_kept {
+            self.unheard.push(unheard);
             self.kept.push(piece);
             self.runs.push(self.runs.last().map_or(0, |last| last + u32::from(!self.follows)));
             self.columns
@@ -74,6 +78,8 @@ pub fn of(
         kept: Vec::new(),
         runs: Vec::new(),
         follows: false,
+        events: Unheard::default(),
+        unheard: Vec::new(),
         columns: vec![Vec::new(); width],
         frames: Vec::new(),
     };
@@ -95,6 +101,7 @@ pub fn of(
             sample.clear();
             sample.extend(channels.iter().map(|channel| channel[row]));
             clips.offer(&sample, pieces.structure.classes[piece], role == Role::Test);
+            rows.events.sample(pieces.structure.classes[piece]);
             if windowing.push(&mut words, Some(&sample), &mut features) == Ok(true) {
                 rows.add(piece, unmixed >= windowing.window(), &features);
             }
@@ -105,6 +112,7 @@ pub fn of(
                     }
                     (role, unmixed, rows.follows) = (Role::Unused, usize::MAX, false);
                     clips.end();
+                    rows.events.sample(0);
                 }
                 piece += 1;
             }
@@ -120,6 +128,7 @@ pub fn of(
         class_count: pieces.structure.class_count,
         is_stream: true,
         unbroken: rows.runs,
+        unheard: rows.unheard,
         ..Structure::default()
     };
     facts.hop = Some(windowing.hop());

@@ -181,9 +181,12 @@ impl Takes {
         runs.iter_mut().for_each(|runs| runs.sort_unstable());
         let usual = runs.iter().map(|runs| runs[runs.len() / 2]).min().unwrap_or(0);
         let is_enough = |window: usize| {
-            runs.iter().all(|runs| {
-                runs.iter().map(|run| (2 * run / window).max(2) - 1).sum::<usize>() >= LEAST_WINDOWS
-            })
+            let count = |runs: &Vec<usize>| -> usize {
+                runs.iter().map(|run| (2 * run / window).max(2) - 1).sum()
+            };
+            let scarce = runs.iter().filter(|runs| count(runs) < LEAST_WINDOWS).count();
+            // A class of a few short takes must not hold the others to a far shorter window.
+            scarce == 0 || 2 * scarce <= runs.len() && 2 * window <= 3 * usual
         };
         let mut lengths: Vec<usize> =
             (SHORTEST.ilog2()..=MAX_WINDOW.ilog2()).map(|power| 1 << power).collect();

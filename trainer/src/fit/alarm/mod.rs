@@ -15,6 +15,11 @@ use crate::text;
 /// The least and the most of the training rows that are set aside to tune on.
 const SHARES: [f64; 2] = [0.5, 0.7];
 
+/// For advice on how much more to record: a short log's share is too coarse to go by, and whole
+/// runs make the next split a little different.
+const LEAST_TUNED_SHARE: f64 = 0.25;
+const SPARE: f64 = 1.15;
+
 pub struct Budget {
     an_hour: f64,
     /// Verdicts a second.
@@ -53,7 +58,6 @@ impl Budget {
 
     /// Sets rows aside to tune on, or says what the log can support.
     pub fn set_aside(&self, data: &mut Dataset, seed: u64) -> Result<()> {
-        let whole = self.hours(data.counts(Role::Train)[0]);
         let mut hours = 0.0;
         for share in SHARES {
             data.calibrate_on(share, seed);
@@ -67,15 +71,15 @@ impl Budget {
             ..1.0 => format!("{}/day", text::rounded_up(24.0 * supported)),
             _ => format!("{}/hour", text::rounded_up(supported)),
         };
-        let [needed, have] = [self.needed(), whole].map(|hours| text::duration(3600.0 * hours));
-        let more = text::rounded_up(
-            (self.needed() / hours.max(1e-9)).mul_add(whole, -whole).min(2.0 * self.needed()),
-        );
+        // More log is split as this one was, and has faults as often.
+        let tuned_share = (hours / self.hours(data.roles.len())).max(LEAST_TUNED_SHARE);
+        let more = SPARE * self.needed() / tuned_share - self.hours(data.roles.len());
+        let [needed, have, more] = [self.needed(), hours, more.max(self.needed() - hours)]
+            .map(|hours| text::duration(3600.0 * hours));
         bail!(
             "too short a log to promise {} with 95% confidence: that needs {needed} of \
-             negative rows that the fit has not seen, and training has {have} in all. \
-             This log can support --false-alarm {budget}. Record about {more} more hours, \
-             or promise less",
+             negative rows that are set aside from the fit, and this log can spare {have}. \
+             It can support --false-alarm {budget}. Record about {more} more, or promise less",
             Promise::AlarmsAnHour(self.an_hour)
         )
     }

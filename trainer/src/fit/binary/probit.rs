@@ -31,7 +31,7 @@ pub struct Choice {
     weights: Vec<f64>,
     ridge: f64,
     pub losses: Losses,
-    mistakes: f64,
+    mistakes: crate::model::Mistakes,
     /// The rules that each fold found without its held rows, and last those from all rows.
     pub rules: Vec<Vec<Term>>,
 }
