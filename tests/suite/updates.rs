@@ -6,7 +6,7 @@ use embedded_storage::nor_flash::{ErrorType, NorFlash, NorFlashErrorKind, ReadNo
 use infer_core::slots::{AsyncSlots, Slots, UpdateError};
 use infer_core::{LoadError, Model, format};
 
-use crate::support::{Folder, text};
+use crate::support::{Folder, Random, csv, text};
 
 fn fitted(data: &str, flags: &str) -> Vec<u8> {
     let folder = Folder::with(data);
@@ -64,6 +64,22 @@ fn a_model_of_another_job_or_polarity_is_refused() {
     folder.write("new.csv", pump(0));
     folder.refuses("fit new.csv --like m.bin --target fault --out n.bin", &["--like", "\"leak\""]);
     folder.refuses("fit d.csv --like m.bin --positive 0 --out n.bin", &["--like", "classes"]);
+}
+
+#[test]
+fn like_refuses_readings_in_other_units() {
+    let rows = Random::new(1).probit(&[1.0, -1.0, 0.5], 3000);
+    let times = |factor: f32| {
+        csv(&rows.iter().map(|(x, y)| (x.iter().map(|x| factor * x).collect(), *y)).collect())
+    };
+    for flags in ["--model probit", "--window 4", "--normal 0"] {
+        let folder = Folder::with(times(1.0));
+        folder.fit(&format!("d.csv {flags}"));
+        folder.write("d.csv", times(1000.0));
+        folder.refuses("fit d.csv --like m.bin --out new.bin", &["other units"]);
+        folder.write("d.csv", times(3.0));
+        folder.ok("fit d.csv --like m.bin --out new.bin");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ pub mod builtin;
 mod front;
 mod request;
 mod run;
+mod units;
 
 pub use request::Request;
 pub use run::{Run, assemble};

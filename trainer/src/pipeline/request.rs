@@ -1,5 +1,7 @@
 //! All that a fit is told, and what an earlier model settles of it.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, ensure};
 use infer_core::{After, Test};
 
@@ -23,6 +25,8 @@ pub struct Request {
     pub earlier_rate: Option<f64>,
     /// An earlier model's, where firmware must take the new one in its place.
     pub fingerprint: Option<u32>,
+    /// How large that model's readings were.
+    pub earlier_sizes: BTreeMap<usize, f64>,
 }
 
 impl Request {
@@ -84,6 +88,7 @@ impl Request {
         options.missing_codes = self.hints.missing_codes();
         self.intake.like = Some(schema.clone());
         self.fingerprint = Some(earlier.model.fingerprint);
+        self.earlier_sizes = super::units::sizes(earlier);
         Ok(self)
     }
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::Request;
 use super::front::Front;
+use super::{Request, units};
 use crate::dataset::{Dataset, Facts, Holdout, Role};
 use crate::evaluate::{self, Feed, Metrics, Needs};
 use crate::fit::{self, Finished, Leak};
@@ -39,6 +39,7 @@ pub fn assemble(runs: Vec<Run>, deliver: impl FnOnce(&[u8], &Summary) -> Result<
     let mut models = Vec::new();
     for run in runs {
         let own = &saved[models.len()..][..run.models.len()];
+        units::check(&run.request.earlier_sizes, &own[0])?;
         models.extend(run.summarise(own)?);
     }
     deliver(&file, &Summary { models })
