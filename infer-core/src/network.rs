@@ -57,7 +57,7 @@ impl Scale {
     pub fn apply(self, row: &(impl Row + ?Sized), input: usize) -> i32 {
         match row.scaled(input, self.power) {
             Some(scaled) => saturated(scaled.wrapping_sub(self.centre)),
-            None => far(row.reading(input)),
+            None => far(row, input),
         }
     }
 
@@ -68,13 +68,14 @@ impl Scale {
 }
 
 #[inline(always)]
-fn far(reading: f32) -> i32 {
+fn far(row: &(impl Row + ?Sized), input: usize) -> i32 {
     core::hint::cold_path();
-    match soft::rank(reading) {
-        _ if soft::is_nan(reading) => 0,
-        ..0 => i16::MIN.into(),
-        _ => MOST,
-    }
+    let is_negative = match crate::row::short(row, input) {
+        Some(reading) => reading < 0,
+        None if soft::is_nan(row.reading(input)) => return 0,
+        None => row.reading(input).is_sign_negative(),
+    };
+    if is_negative { i16::MIN.into() } else { MOST }
 }
 
 record! {

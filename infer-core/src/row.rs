@@ -25,8 +25,8 @@ pub trait Row {
     /// The reading times 2^`power`, rounded towards zero; `None` for NaN, or from 2^30 up.
     #[inline(always)]
     fn scaled(&self, input: usize, power: i8) -> Option<i32> {
-        match self.shorts().and_then(|shorts| shorts.get(input)) {
-            Some(&short) => soft::short_scaled(short, power),
+        match short(self, input) {
+            Some(short) => soft::short_scaled(short, power),
             None => soft::to_scaled(self.reading(input), power),
         }
     }
@@ -73,6 +73,12 @@ pub trait Row {
         );
         sum
     }
+}
+
+/// One reading of a row of `i16`s. Past the end it is 0, so that no code for floats is linked.
+#[inline(always)]
+pub(crate) fn short(row: &(impl Row + ?Sized), input: usize) -> Option<i16> {
+    row.shorts().map(|shorts| shorts.get(input).copied().unwrap_or(0))
 }
 
 #[inline(always)]
