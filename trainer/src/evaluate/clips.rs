@@ -20,11 +20,23 @@ pub struct Clips {
 /// One clip, as a model heard it.
 #[derive(Debug, Clone)]
 pub struct Played {
-    /// The channel that the model's first feature reads, and its readings.
+    /// The channel that moves most, and its readings.
     pub channel: usize,
     pub readings: Vec<f32>,
     /// For each verdict: its last sample, that sample's class, and the verdict's.
     pub verdicts: Vec<(usize, u8, u8)>,
+}
+
+/// Of the channels that the model reads, the one that spans most of its range in training.
+fn liveliest(windowing: &Windowing, clip: &Clip) -> usize {
+    let span = |channel: usize, power: i8| {
+        let readings: Vec<f32> = clip.iter().map(|sample| sample.0[channel]).collect();
+        let (least, most) = crate::table::extremes(&readings);
+        libm::scalbnf(most - least, power.into())
+    };
+    let scales = windowing.scales.iter();
+    let spans = scales.flat_map(|scale| scale.inputs().map(|at| (span(at, scale.power), at)));
+    spans.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |widest| widest.1)
 }
 
 impl Clips {
@@ -58,8 +70,8 @@ impl Clips {
 
     pub fn played(&self, saved: &Saved) -> Vec<Played> {
         let Some(windowing) = &saved.model.windows else { return Vec::new() };
-        let channel = windowing.scales.first().map_or(0, |scale| scale.input.into());
         let play = |clip: &Clip| {
+            let channel = liveliest(windowing, clip);
             let (mut player, mut verdicts) = (Player::new(saved), Vec::new());
             for (at, (sample, class)) in clip.iter().enumerate() {
                 let mut answer = player.push(Readings::Floats(sample)).ok().flatten();

@@ -45,7 +45,7 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
                 h2 { @if models.len() > 1 { "The two models" } @else { "The model" } }
                 (figures(models))
                 h2 { "Right and wrong" }
-                .pair { @for model in models { (confusion(model)) } }
+                .pair.wide[primary.classes.len() > 3] { @for model in models { (confusion(model)) } }
                 (streams::sections(primary))
                 @if primary.judged().is_some_and(|(metrics, _)| metrics.auc.is_some()) {
                     h2 { "Other thresholds" }
@@ -64,7 +64,7 @@ pub fn page(summary: &Summary, command: &str, model_path: &str) -> String {
                         @else { "Red terms speak for " b { (primary.label.classes[1]) } }
                         ", and bars show a term's typical pull."
                     }
-                    .pair { @for model in models { (terms(model)) } }
+                    .pair.wide[is_named] { @for model in models { (terms(model)) } }
                 }
                 h2 { "The data" }
                 @for group in models.chunk_by(|a, b| file(a) == file(b)) { (data(group)) }
@@ -147,7 +147,7 @@ fn confusion(model: &ModelSummary) -> Markup {
     };
     let pairs = summary::confused_pairs(model.classes, metrics);
     html! {
-        section {
+        section.counts {
             h3 { (name(model)) }
             table {
                 tr {

@@ -31,12 +31,16 @@ fn trade_off(kind: &str, events: &Events) -> Markup {
         x: Axis::over("false alarms an hour", [0.0, widest]),
         y: Axis::shares("events caught", &[0.0, 0.25, 0.5, 0.75, 1.0]),
     };
-    let curve = events.trade_off.iter().map(|setting| point(setting.false_alarms, setting.caught));
+    // Far down, an alarm that never ends catches nothing, and would bend the curve back.
+    let curve = events.trade_off.iter().scan((0, 0), |most, setting| {
+        *most = (setting.false_alarms.max(most.0), setting.caught.max(most.1));
+        Some(point(most.0, most.1))
+    });
     let marks = html! {
         (chart.line(kind, curve))
         (chart.dot(kind, point(events.false_alarms, events.events_caught), 5.0))
     };
-    let caption = html! { "The same alarm at other thresholds. The dot is the chosen one." };
+    let caption = html! { "The most that other thresholds catch. The dot is the chosen one." };
     chart.figure(html! { "Events and false alarms" }, caption, marks)
 }
 
