@@ -167,7 +167,7 @@ impl Stream {
 /// The model. A rule's arguments are its input, test and cut, and the count of rules nested in it.
 #[allow(clippy::approx_constant, clippy::excessive_precision)]
 #[rustfmt::skip]
-pub const MODEL: infer_core::Limited<'static, infer_core::Classes<'static, infer_core::storage::Native<9>, 4>, infer_core::storage::Native<0>> = infer_core::Limited::new(&[], infer_core::Classes::new(
+pub const MODEL: infer_core::Limited<'static, infer_core::Classes<'static, infer_core::storage::Native<36>, 4>, infer_core::storage::Native<0>> = infer_core::Limited::new(&[], infer_core::Classes::new(
     infer_core::Features {
         inputs: 9,
         binary: false,
@@ -179,9 +179,15 @@ pub const MODEL: infer_core::Limited<'static, infer_core::Classes<'static, infer
     infer_core::Network::new(
         4, 14,
         &[
-            infer_core::Scale { centre: 9634, input: 0, more: 1, power: 0 },
+            infer_core::Scale { centre: 9634, input: 0, more: 0, power: 0 },
+            infer_core::Scale { centre: 9634, input: 1, more: 0, power: 0 },
             infer_core::Scale { centre: 234, input: 2, more: 0, power: 0 },
-            infer_core::Scale { centre: 11890, input: 3, more: 5, power: 0 },
+            infer_core::Scale { centre: 11890, input: 3, more: 0, power: 0 },
+            infer_core::Scale { centre: 11890, input: 4, more: 0, power: 0 },
+            infer_core::Scale { centre: 11890, input: 5, more: 0, power: 0 },
+            infer_core::Scale { centre: 11890, input: 6, more: 0, power: 0 },
+            infer_core::Scale { centre: 11890, input: 7, more: 0, power: 0 },
+            infer_core::Scale { centre: 11890, input: 8, more: 0, power: 0 },
         ],
         &[390, -585, -356, 459],
         &[4, 4, 4, 4, 4, 4, 4, 4, 4],
