@@ -31,11 +31,11 @@ def cargo(command: str, core: str, crate: Path, *flags: str) -> None:
     run("cargo", command, "--target", TARGETS[core], "--target-dir", BUILT, *flags, cwd=crate)
 
 
-def run_c(core: str, folder: Path, *sources: object) -> str:
-    """Compiles C for an Arm core with headers from `folder`, and runs it there."""
+def build_c(core: str, folder: Path, *sources: object) -> Path:
+    """Compiles C for an Arm core with headers from `folder`."""
     board = [EXAMPLE / "c/startup.c", "-T", EXAMPLE / "c/link.ld", *NEWLIB, *GCC_FLAGS[core]]
     run("arm-none-eabi-gcc", "-std=c99", "-I.", *WARNINGS, *sources, *board, cwd=folder)
-    return qemu(core, folder / "a.out", folder)
+    return folder / "a.out"
 
 
 def check_as_cpp(folder: Path, *sources: object) -> None:

@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "benches"))
@@ -15,7 +16,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "benches"))
 import examples
 import numpy as np
 import standalone
-from boards import BUILT, HERE, LIBRARY_HEADER, cargo, check_as_cpp, image, qemu, run_c
+from boards import BUILT, HERE, LIBRARY_HEADER, build_c, cargo, check_as_cpp, image, qemu
 from cases import Case, all_cases, edges
 from common import GCC_FLAGS, ROOT, TARGETS, is_packed, run, trainer
 
@@ -53,28 +54,31 @@ def exports_keep_their_constants() -> None:
     assert int(largest.split()[0], 16) < 32_768, largest
 
 
-def through_the_library(case: Case) -> None:
+def through_the_library(case: Case, parts: list[Case]) -> None:
     prefix = "infer_fixed_" if case.model["arithmetic"] == "fixed" else "infer_"
     source = HERE / ("c/library.c" if case.is_yes_no and not case.is_stream else "c/classifier.c")
     sources = [f"-DAPI(name)={prefix}##name", *["-DNAMED"] * case.is_named, LIBRARY_HEADER, source]
     run(trainer(), "export", "named.bin", "--c", "m.h", cwd=case.folder)
     check_as_cpp(case.folder, *sources)
     for core in GCC_FLAGS:
-        printed = run_c(core, case.folder, *sources, image(core, "libinfer.a"))
-        check_printed(case, printed, may_learn=True)
-        reasons = [int(reason) / 1e4 for reason in re.findall(r"reason (\S+)", printed)]
-        assert len(reasons) == len(case.reasons), case.title
-        assert np.allclose(reasons, case.reasons, rtol=0.01, atol=2e-4), case.title
+        built = build_c(core, case.folder, *sources, image(core, "libinfer.a"))
+        for part in parts:
+            printed = qemu(core, built, part.folder)
+            check_printed(part, printed, may_learn=True)
+            reasons = [int(reason) / 1e4 for reason in re.findall(r"reason (\S+)", printed)]
+            assert len(reasons) == len(part.reasons), part.title
+            assert np.allclose(reasons, part.reasons, rtol=0.01, atol=2e-4), part.title
 
 
 def replay(case: Case) -> None:
-    for core in TARGETS:
-        for way in ("loaded", "exported"):
-            printed = qemu(core, image(core, way), case.folder, roomy=True)
-            check_printed(case, printed, may_learn=way == "loaded")
-    through_the_library(case)
-    standalone.replay(case)
-    print(f"{len(case.x)} rows match: {case.title}", flush=True)
+    """On its own rows and at its edges, which share each build."""
+    parts = [part for part in (case, edges(case)) if part]
+    for part, core, way in product(parts, TARGETS, ("loaded", "exported")):
+        printed = qemu(core, image(core, way), part.folder, roomy=True)
+        check_printed(part, printed, may_learn=way == "loaded")
+    through_the_library(case, parts)
+    standalone.replay(case, parts)
+    print(f"{sum(len(part.x) for part in parts)} rows match: {case.title}", flush=True)
 
 
 def the_library_replaces_nothing(folder: Path) -> None:
@@ -84,8 +88,9 @@ def the_library_replaces_nothing(folder: Path) -> None:
         assert all(name.startswith("infer_") for name in exported), exported
         sizes = []
         for flags in ([], ["-DWITH_LIBRARY", library]):
-            run_c(core, folder, LIBRARY_HEADER, HERE / "c/own.c", *flags, "-lm")
-            symbols = run("arm-none-eabi-nm", "--print-size", "a.out", cwd=folder)
+            own = build_c(core, folder, LIBRARY_HEADER, HERE / "c/own.c", *flags, "-lm")
+            qemu(core, own, folder)
+            symbols = run("arm-none-eabi-nm", "--print-size", own)
             sizes.append(re.findall(r" (\w+ \w (?:sinf|sqrtf|memcpy))\n", symbols))
         assert sizes[0] == sizes[1] and len(sizes[0]) == 3, sizes
 
@@ -96,7 +101,7 @@ def main(folder: Path) -> None:
     build(cases, folder)
     exports_keep_their_constants()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(replay, cases + [found for case in cases if (found := edges(case))]))
+        list(pool.map(replay, cases))
     the_library_replaces_nothing(folder)
     examples.check(folder)
 

@@ -6,7 +6,7 @@
 static const uint32_t rows[][M_INPUTS + 4] M_FLASH = {
 #include "rows.h"
 };
-enum { NONE = 256 };
+enum { LAST = 1, CUT = 2, NONE = 256 };
 
 #if STREAM
 static m_stream stream;
@@ -45,7 +45,9 @@ static int matches(unsigned row) {
     int has_verdict = classify(row) == M_OK;
     uint32_t index;
 #if STREAM
-    if (M_READ(uint32_t, rows[row][M_INPUTS])) has_verdict |= m_finish(&stream, &verdict) == M_OK;
+    uint32_t mark = M_READ(uint32_t, rows[row][M_INPUTS]);
+    if (mark == LAST) has_verdict |= m_finish(&stream, &verdict) == M_OK;
+    if (mark == CUT) m_reset(&stream);
 #endif
     if (!has_verdict) return M_READ(uint32_t, expected[0]) == NONE;
     index = (uint32_t)verdict.index;

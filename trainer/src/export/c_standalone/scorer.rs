@@ -246,17 +246,15 @@ impl Writer<'_> {
         match (weighs_every_bit(self.model), self.form, table_bits) {
             (true, Form::Bits, Some(width)) => {
                 let per_word = 32usize.div_ceil(width);
+                self.code.line("const int32_t *table = @tables;");
                 for table in 0..bits.inputs.div_ceil(32) * per_word {
                     let pattern = format!(
-                        "(x[{}] >> {} & {}u)",
+                        "x[{}] >> {} & {}u",
                         table / per_word,
                         table % per_word * width,
                         (1 << width) - 1
                     );
-                    self.code.line(&format!(
-                        "sum += #READ(int32_t, (@tables + {})[{pattern}]);",
-                        table << width
-                    ));
+                    self.code.line(&format!("sum += @look_up(&table, {pattern}, {});", 1 << width));
                 }
             }
             (true, Form::Bits, None) => {
