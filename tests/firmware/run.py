@@ -101,9 +101,10 @@ def main(folder: Path) -> None:
     build(cases, folder)
     exports_keep_their_constants()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        running = pool.submit(examples.check, folder)
         list(pool.map(replay, cases))
+        running.result()
     the_library_replaces_nothing(folder)
-    examples.check(folder)
 
 
 if __name__ == "__main__":
