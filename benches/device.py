@@ -164,13 +164,14 @@ def main() -> None:
         check_budgets(jobs, args.record)
         return
     compare(jobs)
-    if args.splits:
-        against_forests(args.splits)
     costs = {core: through_the_library(jobs[1], 1, core) for core in GCC_FLAGS}
     table(
         ["C library, 16 inputs, with probability", "instructions", "stack", "flash"],
         ([core, cost.mean, cost.stack, cost.flash] for core, cost in costs.items()),
     )
+    # Last, since its models replace those of the other jobs.
+    if args.splits:
+        against_forests(args.splits)
 
 
 if __name__ == "__main__":
