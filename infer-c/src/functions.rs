@@ -25,7 +25,7 @@ pub unsafe extern "C" fn infer_predict(
     verdict: *mut infer_verdict,
 ) -> infer_status {
     status(|| unsafe {
-        answer(&(*held::<_, Loaded<Float>>(model, Float::MARK)?).whole(), readings, count, verdict)
+        answer(&*held::<_, Loaded<Float>>(model, Float::MARK)?, readings, count, verdict)
     })
 }
 
@@ -85,7 +85,8 @@ pub unsafe extern "C" fn infer_learner_predict(
 ) -> infer_status {
     status(|| unsafe {
         let model = (*held::<_, Learning<Float>>(learner, Float::MARK + 1)?).model();
-        answer(&model.ok_or(infer_status::Malformed)?, readings, count, verdict)
+        let model = Loaded::without_ramps(model.ok_or(infer_status::Malformed)?);
+        answer(&model, readings, count, verdict)
     })
 }
 
@@ -120,7 +121,7 @@ pub unsafe extern "C" fn infer_fixed_predict(
     verdict: *mut infer_verdict,
 ) -> infer_status {
     status(|| unsafe {
-        answer(&(*held::<_, Loaded<Fixed>>(model, Fixed::MARK)?).whole(), readings, count, verdict)
+        answer(&*held::<_, Loaded<Fixed>>(model, Fixed::MARK)?, readings, count, verdict)
     })
 }
 
@@ -180,7 +181,8 @@ pub unsafe extern "C" fn infer_fixed_learner_predict(
 ) -> infer_status {
     status(|| unsafe {
         let model = (*held::<_, Learning<Fixed>>(learner, Fixed::MARK + 1)?).model();
-        answer(&model.ok_or(infer_status::Malformed)?, readings, count, verdict)
+        let model = Loaded::without_ramps(model.ok_or(infer_status::Malformed)?);
+        answer(&model, readings, count, verdict)
     })
 }
 

@@ -130,7 +130,11 @@ impl<A: Arithmetic> Loaded<A> {
     fn accept(bytes: &'static [u8], fingerprint: u32) -> Result<Self, LoadError> {
         let sections = Sections::find(bytes, None)?;
         let model: YesNoModel<A> = sections.accept(fingerprint)?;
-        Ok(Self { plain: model.map(|ramped| *ramped), ramps: sections.payload(tag::NETWORK) })
+        Ok(Self { ramps: sections.payload(tag::NETWORK), ..Self::without_ramps(model) })
+    }
+
+    fn without_ramps(model: YesNoModel<'static, A>) -> Self {
+        Self { plain: model.map(|ramped| *ramped), ramps: &[] }
     }
 
     #[inline(always)]
@@ -181,12 +185,12 @@ fn bad_input(error: InputError) -> i32 {
 /// One copy of the kernels serves every caller.
 #[inline(never)]
 unsafe fn answer<A: Mark>(
-    model: &YesNoModel<A>,
+    model: &Loaded<A>,
     readings: *const f32,
     count: usize,
     verdict: *mut infer_verdict,
 ) -> Fallible<()> {
-    let result = model.predict(unsafe { items(readings, count) }?);
+    let result = model.whole().predict(unsafe { items(readings, count) }?);
     let (positive, score, probability) = result.map_or((false, f32::NAN, f32::NAN), Outcome::parts);
     let bad_input = result.err().map_or(-1, bad_input);
     unsafe { checked(verdict)?.write(infer_verdict { score, probability, positive, bad_input }) };

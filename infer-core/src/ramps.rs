@@ -80,7 +80,9 @@ impl<A: Arithmetic> Classifier for Ramped<'_, A, Encoded> {
         if self.network.outputs == 0 {
             return Ok(verdict);
         }
-        Ok(self.add(verdict, self.network.first_output(&|scale, input| scale.apply(row, input))))
+        // A borrow of the field would hold the whole model in memory.
+        let network = self.network;
+        Ok(self.add(verdict, network.first_output(&|scale, input| scale.apply(row, input))))
     }
 
     fn explain<R: Row + ?Sized>(
