@@ -157,3 +157,39 @@ fn windows_of_one_gesture_find_the_others_odd() {
     let test = Folder::new().fit("@data/gestures --normal wave")["test"].take();
     assert!(number(&test["auc"]) > 0.9, "{test}");
 }
+
+#[test]
+fn rows_that_are_not_one_stream_in_order_are_refused_where_time_matters() {
+    let rows = log(1, 9000, 60);
+    let (header, rows) = rows.split_once('\n').unwrap();
+    let stamped = |stamp: &dyn Fn(usize) -> String| {
+        let lines = rows.lines().enumerate().map(|(at, row)| format!("{},{row}\n", stamp(at)));
+        format!("machine,timestamp,{header}\n{}", lines.collect::<String>())
+    };
+    let folder = Folder::with(stamped(&|at| format!("M,{}", 1_700_000_000 + at)));
+    folder.write("turns.csv", stamped(&|at| format!("M{},{}", at % 3, 1_700_000_000 + at / 3)));
+    folder.write("back.csv", stamped(&|at| format!("M,{}", 1_700_000_000 - at)));
+    for flags in ["--false-alarm 20/hour", "--window 8"] {
+        folder.refuses(
+            &format!("fit turns.csv --group machine {flags} --out n.bin"),
+            &["take turns"],
+        );
+        folder.refuses(&format!("fit back.csv {flags} --out n.bin"), &["newest first"]);
+        folder.fit(&format!("d.csv --model probit --rules off {flags}"));
+        folder.refuses("eval m.bin back.csv", &["newest first"]);
+    }
+    folder.fit("turns.csv --group machine --model probit --rules off");
+    folder.ok("eval m.bin back.csv");
+}
+
+#[test]
+fn a_long_healthy_log_counts_for_more_than_one_row() {
+    let folder = Folder::with(log(1, 20_000, 0));
+    folder.write("new.csv", log(2, 40_000, 0));
+    for flags in ["", "--window 16"] {
+        folder.fit(&format!("d.csv --anomaly --features x0,x1 {flags}"));
+        let test = folder.json("eval m.bin normal=new.csv")["test"].take();
+        let interval = &test["intervals"]["false_alarm_rate"];
+        assert!(number(&interval[0]) > 0.001 && number(&interval[1]) < 0.05, "{test}");
+    }
+}

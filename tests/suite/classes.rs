@@ -3,7 +3,7 @@
 use infer_core::format::{self, tag};
 use infer_core::{ClassModel, LoadError, Model};
 
-use crate::support::{Folder, Random, csv, number};
+use crate::support::{Folder, Random, csv, number, repository};
 
 const NAMES: [&str; 4] = ["ball", "inner race", "=ok", "outer"];
 
@@ -117,5 +117,14 @@ fn ramps_win_on_slanted_borders_and_stay_out_of_a_straight_one() {
         let folder = Folder::with(csv(&Random::new(8).probit(&weights, 2000)));
         folder.fit("d.csv");
         assert!(!has_ramps(&folder), "{weights:?}");
+    }
+}
+
+#[test]
+fn every_cap_from_the_stated_least_gives_a_model_within_it() {
+    let (folder, takes) = (Folder::new(), repository("data/gestures"));
+    for most in [74, 80, 140] {
+        folder.fit(&format!("{} --window off --ramps off --max-bytes {most}", takes.display()));
+        assert!(folder.bare().len() <= most);
     }
 }

@@ -13,6 +13,12 @@ const ALIKE: f64 = 0.3;
 /// A score further out says nothing more of its run.
 const MOST_SCORE: f32 = 64.0;
 
+/// An id for a row of a log whose length is not yet known. The stretches that share one grow longer
+/// as they grow more, so a long enough log outlasts any likeness.
+pub fn stretch(file: u32, row: usize) -> u32 {
+    file << 16 | libm::cbrtf(row as f32) as u32
+}
+
 /// Neighbouring rows with one class and id.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cluster {

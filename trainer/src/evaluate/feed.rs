@@ -11,7 +11,7 @@ use crate::model::Saved;
 use crate::progress;
 use crate::read::{Block, Hints, Layout, Mode, Reader};
 use crate::recording::{self, Cutter, Files};
-use crate::schema::{Binding, Clock, Finder, Judge, Schema, UNLABELLED};
+use crate::schema::{Binding, Clock, Finder, Form, Judge, Schema, UNLABELLED};
 use crate::table::{Bits, Frame};
 use crate::text::{self, quoted};
 
@@ -44,6 +44,8 @@ pub struct Rows<'a> {
     pub classes: Vec<u8>,
     /// Each file that has rows here.
     pub files: Vec<(usize, Range<usize>)>,
+    /// Where the first row lies in its file.
+    pub first_line: usize,
     /// The row that follows each line of nothing but separators.
     pub empties: Vec<usize>,
     /// Such lines that ended the block before. These two are known only when it is finished.
@@ -201,6 +203,11 @@ impl<'a> Feed<'a> {
         self
     }
 
+    /// Whether this is one healthy log for an anomaly model, with at most one other.
+    pub(super) fn is_one_log(&self) -> bool {
+        self.binder.schema.target.form == Form::Anomaly && self.binder.files.sources.len() <= 2
+    }
+
     /// Runs `prepare` on blocks in parallel and `finish` on them in order. Rows that cannot be
     /// scored, and levels that training never saw, are reported on standard error.
     pub fn each<T>(
@@ -229,7 +236,7 @@ impl<'a> Feed<'a> {
                 if let Some(rate) = binder.timing {
                     let starts = cutter.starts(&block, rows.frame.rows, &block.parsed.raw.times);
                     rows.starts = starts.iter().map(|start| start.row - totals.rows).collect();
-                    binder.check_rates(&mut cutter, clock.as_ref().zip(rate))?;
+                    binder.check_paces(&mut cutter, clock.as_ref(), rate)?;
                 }
                 finish(&mut rows, prepared)?;
                 totals.add(rows, &block);
@@ -289,6 +296,8 @@ impl Binder<'_> {
         layout: &Layout,
     ) -> Result<Rows<'s>> {
         let files = block.files();
+        let first_line =
+            if block.parsed.places.is_empty() { 0 } else { block.place(0).line as usize };
         let mut raw = std::mem::take(&mut block.parsed.raw);
         block.parsed.raw.times = std::mem::take(&mut raw.times);
         let mut classes = vec![0; raw.rows];
@@ -325,6 +334,7 @@ impl Binder<'_> {
             files,
             empties,
             earlier_empties: 0,
+            first_line,
             starts: Vec::new(),
             faults: bound.faults,
             unknown: bound.unknown,
@@ -332,10 +342,17 @@ impl Binder<'_> {
         })
     }
 
-    fn check_rates(&self, cutter: &mut Cutter, expected: Option<(&Clock, f64)>) -> Result<()> {
-        if let Some((clock, rate)) = expected {
+    fn check_paces(
+        &self,
+        cutter: &mut Cutter,
+        clock: Option<&Clock>,
+        rate: Option<f64>,
+    ) -> Result<()> {
+        if let Some(clock) = clock {
             for (file, pace) in &cutter.paces {
-                recording::check_rate(pace, clock, &self.files.sources[*file].name, rate)?;
+                let name = &self.files.sources[*file].name;
+                recording::check_direction(pace, clock, name)?;
+                rate.map_or(Ok(()), |rate| recording::check_rate(pace, clock, name, rate))?;
             }
         }
         cutter.paces.drain(..cutter.paces.len().saturating_sub(1));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::clusters::Dependence;
+use super::clusters::{Dependence, stretch};
 use super::tally::{Scored, Tally};
 use super::{Feed, Metrics, Rows, Totals, streams};
 use crate::dataset::{Dataset, Holdout, Role};
@@ -74,12 +74,17 @@ pub fn on_files(
     let devices: Vec<Device> = models.iter().map(Saved::device).collect();
     let dependence = if groups.is_empty() { Dependence::Unknown } else { Dependence::ById };
     let mut tallies: Vec<Tally> = models.iter().map(|_| Tally::new(target, dependence)).collect();
+    let is_one_log = feed.is_one_log();
     let score = |rows: &mut Rows| {
         let (usable, files, mut refused) = (rows.usable(), rows.file_of_each(), Vec::new());
         let score_with = |device: &Device| {
             let mut scored = Scored::new(target);
             device.each_answer(&rows.frame, &usable, |row, answer| {
-                let id = groups.get(files[row] as usize).copied().unwrap_or(files[row]);
+                let id = match groups.get(files[row] as usize) {
+                    Some(&group) => group,
+                    None if is_one_log => stretch(files[row], rows.first_line + row),
+                    None => files[row],
+                };
                 refused.extend(answer.err().map(|error| (row, error)));
                 scored.add(id, rows.classes[row], answer.ok());
             });

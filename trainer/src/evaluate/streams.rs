@@ -4,7 +4,7 @@ use anyhow::Result;
 use infer_core::After;
 use serde::Serialize;
 
-use super::clusters::Dependence;
+use super::clusters::{Dependence, stretch};
 use super::tally::{Scored, Tally};
 use super::{Feed, Metrics, Moment, Replay, Totals, Track};
 use crate::dataset::{Dataset, Role};
@@ -152,10 +152,15 @@ pub(super) fn on_files(
     let dependence = if groups.is_empty() { Dependence::InRuns } else { Dependence::ById };
     let mut all: Vec<_> =
         models.iter().map(|saved| (Replay::new(saved), Timeline::new(saved, dependence))).collect();
+    let is_one_log = feed.is_one_log();
     let add = |timeline: &mut Timeline, moment: Moment| {
         let Moment { file, class, is_first, unheard, answer, .. } = moment;
         timeline.unheard += usize::from(unheard);
-        let id = groups.get(file).copied().unwrap_or(file as u32);
+        let id = match groups.get(file) {
+            Some(&group) => group,
+            None if is_one_log => stretch(file as u32, timeline.count),
+            None => file as u32,
+        };
         timeline.add(id, class, is_first, answer.as_ref().map(|answer| &answer.0));
     };
     let totals = feed.each(

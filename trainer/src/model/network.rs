@@ -122,7 +122,9 @@ impl NetworkDraft {
     fn room(&self, sum: usize, sources: impl Iterator<Item = (f64, f64)>) -> f64 {
         let edges: Vec<f64> = sources.map(|(weight, unit)| weight.abs() * PRODUCT / unit).collect();
         let largest = edges.iter().copied().fold(self.starts[sum].abs() / START, f64::max);
-        (MOST_EDGE / largest).min(MOST_EDGES / edges.iter().sum::<f64>())
+        // The sum of no edges is -0.
+        let total = edges.iter().sum::<f64>().abs();
+        (MOST_EDGE / largest).min(MOST_EDGES / total)
     }
 
     /// `rules` has more sources' weights in each output. `None` if the weights are too large.

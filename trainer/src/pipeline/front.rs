@@ -41,6 +41,7 @@ impl Front {
         let caps = Caps {
             bytes: options.max_bytes.unwrap_or(WINDOWED_BYTES[0].max(WINDOWED_BYTES[1] * classes)),
             ram: request.max_ram,
+            later_bytes: usize::from(options.is_timed()) * wire::after::BYTES,
             later_ram: size_of::<i32>() * later_words,
             instructions: request.max_instructions,
             core: request.core(),
@@ -52,8 +53,11 @@ impl Front {
                 caps.later_ram
             );
         }
+        if options.is_timed() {
+            log.check_order()?;
+        }
         let chosen = windows::choose(&log, intake, wish(request)?, caps, &options.missing_codes)?;
-        options.reserved_bytes = usize::from(options.is_timed()) * wire::after::BYTES;
+        options.reserved_bytes = caps.later_bytes;
         options.reserved_bytes +=
             usize::from(options.is_timed() || chosen.is_some()) * wire::after::TEST_BYTES;
         let Some((windowed, data)) = chosen else {

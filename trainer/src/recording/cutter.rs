@@ -38,9 +38,15 @@ pub struct Pace {
     pub elapsed: f64,
     /// The first steps that were forward.
     pub forward: Vec<f64>,
+    /// How many steps were back, less four for each that was forward.
+    backward: isize,
 }
 
 impl Pace {
+    pub fn is_newest_first(&self) -> bool {
+        self.backward >= JUDGED_STEPS.start as isize
+    }
+
     pub fn usual_step(&self) -> Option<f64> {
         let mut steps = self.forward.clone();
         let middle = steps.len() / 2;
@@ -144,7 +150,9 @@ impl Cutter {
         let longest = pace.usual_step().map_or(f64::INFINITY, |usual| GAP_STEPS * usual);
         // Rows that are merely out of order, or newest first, are one recording.
         let falls = steps.iter().filter(|step| step.1 < 0.0).count();
-        let runs_forward = falls * 4 <= forward.count().max(pace.forward.len());
+        let rises = forward.count();
+        let runs_forward = falls * 4 <= rises.max(pace.forward.len());
+        pace.backward += falls as isize - 4 * rises as isize;
         for (row, step, time) in steps.into_iter().filter(|_| runs_forward) {
             if step < 0.0 && (lacks_year(time) || -step > longest) {
                 starts.push(Start { row, file, cause: Cause::Restart });

@@ -66,6 +66,11 @@ impl Spans {
         self.ids >= 3 && 5 * self.starts.len() <= rows && self.starts.len() <= 2 * self.ids
     }
 
+    /// Whether the ids take turns, a row or two at a time.
+    pub(super) fn are_interleaved(&self, rows: usize) -> bool {
+        self.starts.len() > 2 * self.ids && 3 * self.starts.len() > rows
+    }
+
     fn change_only_with(&self, other: &Self) -> bool {
         let is_shared = |start: &(usize, u32)| {
             other.starts.binary_search_by_key(&start.0, |start| start.0).is_ok()

@@ -5,7 +5,9 @@ use regex_lite::Regex;
 use serde::Serialize;
 
 use super::reading::{Naming, Read, Table};
-use super::{Cause, ClassesFrom, Files, Groups, Rate, Spans, Start, Store, classes, groups, rate};
+use super::{
+    Cause, ClassesFrom, Files, Groups, Pace, Rate, Spans, Start, Store, classes, groups, rate,
+};
 use crate::read::time::DateOrder;
 use crate::read::{Format, Hints, Layout, Mode, Raw};
 use crate::schema::{
@@ -73,6 +75,8 @@ pub struct Log {
     pub starts: Vec<Start>,
     pub groups: Option<Groups>,
     pub clock: Option<Clock>,
+    /// Any file whose clock runs backwards, by name.
+    backwards: Option<(String, Pace)>,
 }
 
 impl Log {
@@ -130,13 +134,30 @@ impl Log {
             };
             let binding =
                 Binding::to_columns(inferred.schema, inferred.columns, column, first.format)?;
-            Ok(Self { facts, binding, store, starts, groups, clock: plan.clock.take() })
+            let backwards = cutter.paces.into_iter().find(|(_, pace)| pace.is_newest_first());
+            let backwards = backwards.map(|(file, pace)| (files.sources[file].name.clone(), pace));
+            Ok(Self { facts, binding, store, starts, groups, clock: plan.clock.take(), backwards })
         };
         assemble().context(name.clone())
     }
 
     pub fn schema(&self) -> &Schema {
         &self.binding.schema
+    }
+
+    /// Refuses rows that are not one stream after another, each in the order of time.
+    pub fn check_order(&self) -> Result<()> {
+        if let Some(((file, pace), clock)) = self.backwards.as_ref().zip(self.clock.as_ref()) {
+            rate::check_direction(pace, clock, file)?;
+        }
+        match &self.groups {
+            Some(Groups { by, spans }) if spans.are_interleaved(self.facts.rows) => bail!(
+                "the rows take turns by {0}, but windows, smoothing and alarms follow one stream \
+                 at a time; sort the rows by {0}, and then by time",
+                quoted(by)
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The recordings, with an id each.

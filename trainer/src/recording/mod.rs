@@ -14,5 +14,5 @@ pub use cutter::{Cause, Cutter, Pace, Start};
 pub use files::Files;
 pub use groups::{Groups, Spans, group_files};
 pub use log::{Facts, Intake, Log};
-pub use rate::{Rate, check_rate, differ};
+pub use rate::{Rate, check_direction, check_rate, differ};
 pub use store::{Spill, Store, in_order};

@@ -1,6 +1,6 @@
 //! Samples a second.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Serialize;
 
 use super::cutter::Pace;
@@ -70,6 +70,17 @@ pub(super) fn of_files(
     Ok(hertz
         .and_then(|hertz| text::number(hertz, 4).parse().ok())
         .map(|hertz| Rate { hertz, source }))
+}
+
+/// Refuses a file that a model which follows time would read backwards.
+pub fn check_direction(pace: &Pace, clock: &Clock, file: &str) -> Result<()> {
+    ensure!(
+        !pace.is_newest_first(),
+        "{file} is newest first by {}, but windows, smoothing and alarms follow time; \
+         sort it oldest first",
+        clock.name
+    );
+    Ok(())
 }
 
 /// Refuses a file whose clock shows another rate than the model's.

@@ -116,29 +116,31 @@ impl ModelSummary<'_> {
     /// How the test figures contradict the promise, if they do.
     fn breach(&self) -> Option<String> {
         let Metrics { false_alarm_rate, recall, intervals, events, .. } = self.test.as_ref()?;
-        let (promised, found, [low, high]) = match self.promise? {
+        let (found, could_be_chance) = match self.promise? {
             Promise::FalseAlarm(most) => {
-                (most, false_alarm_rate.filter(|&rate| rate > most)?, intervals.false_alarm_rate?)
+                let found = false_alarm_rate.filter(|&rate| rate > most)?;
+                (percent(found), intervals.false_alarm_rate?[0] <= most)
             }
             Promise::Recall(least) => {
-                (least, recall.filter(|&rate| rate < least)?, intervals.recall?)
+                let found = recall.filter(|&rate| rate < least)?;
+                (percent(found), intervals.recall?[1] >= least)
             }
             Promise::AlarmsAnHour(most) => {
-                let events = events
-                    .as_ref()
-                    .filter(|events| events.false_alarms as f64 > most * events.hours)?;
-                let (found, time) =
-                    (text::count(events.false_alarms), text::duration(3600.0 * events.hours));
-                return Some(format!("the test rows contradict that with {found} in {time}"));
+                let events = events.as_ref()?;
+                let (count, expected) = (events.false_alarms as f64, most * events.hours);
+                if count <= expected {
+                    return None;
+                }
+                let time = text::duration(3600.0 * events.hours);
+                // The root of a Poisson count has a standard deviation of a half.
+                let is_near = count.sqrt() <= expected.sqrt() + 1.0;
+                (format!("{} in {time}", text::count(events.false_alarms)), is_near)
             }
         };
-        Some(if (low..=high).contains(&promised) {
-            format!(
-                "the test rows contradict that with {}, though chance could explain it",
-                percent(found)
-            )
+        Some(if could_be_chance {
+            format!("the test rows contradict that with {found}, though chance could explain it")
         } else {
-            format!("the test rows contradict that with {}, so do not rely on it", percent(found))
+            format!("the test rows contradict that with {found}, so do not rely on it")
         })
     }
 

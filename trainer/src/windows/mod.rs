@@ -56,7 +56,8 @@ pub struct Wish {
 pub struct Caps {
     pub bytes: usize,
     pub ram: Option<usize>,
-    /// What later stages take of that.
+    /// What later stages take of those two.
+    pub later_bytes: usize,
     pub later_ram: usize,
     pub instructions: Option<usize>,
     pub core: Core,
@@ -111,6 +112,13 @@ pub fn choose(
             "windows need a channel of numbers, and at most {MAX_CHANNELS} channels in all; \
              choose some with --features"
         ),
+    }
+    match log.check_order() {
+        Err(why) if !is_needed && !matches!(wish.window, Window::Given(_)) => {
+            progress::note(format_args!("note: each row is classified alone, since {why}"));
+            return Ok(None);
+        }
+        order => order?,
     }
     progress::stage("choosing features");
     let rate = log.facts.rate.as_ref().map(|rate| rate.hertz);
@@ -255,7 +263,7 @@ impl Search<'_> {
 
     /// Which cap these windows and a modest classifier on them would break, if any.
     fn excess(&self, windowing: &Windowing) -> Option<String> {
-        const EMPTY_BYTES: usize = 96;
+        const EMPTY_BYTES: usize = 64;
         let (caps, features, classes) =
             (self.caps, windowing.features.len(), self.schema.target.classes.len());
         let edges = features * classes.div_ceil(2).max(2);
@@ -263,7 +271,8 @@ impl Search<'_> {
             Form::Anomaly => wire::centres::bytes(features, 8),
             _ => wire::network::INPUT * features + wire::network::EDGE * (edges + classes),
         };
-        let bytes = EMPTY_BYTES + wire::windows::bytes(windowing) + of_classifier;
+        let bytes =
+            EMPTY_BYTES + caps.later_bytes + wire::windows::bytes(windowing) + of_classifier;
         let ram = size_of::<i32>()
             * Windows::<infer_core::storage::Encoded>::words_for(windowing.frame, features)
             + caps.later_ram;

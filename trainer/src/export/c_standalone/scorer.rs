@@ -186,8 +186,10 @@ impl Writer<'_> {
                 &format!("{guard}status = @term(&z, {scaled}, {centre}, {weight}, {boost});"),
                 &described.name,
             );
-            self.code
-                .line(&format!("if (status != #OK) return status < 0 ? -{} : status;", input + 1));
+            self.code.line(&format!(
+                "if (status != #OK) return status < 0 ? -{} : #OVERFLOW;",
+                input + 1
+            ));
         }
     }
 
@@ -209,7 +211,8 @@ impl Writer<'_> {
             "        int status = @term(&z, scaled, centre, #READ(int16_t, \
              terms[at].weight), #READ(int8_t, terms[at].boost));",
         );
-        self.code.line("        if (status != #OK) return status < 0 ? -1 - at : status;\n    }");
+        self.code
+            .line("        if (status != #OK) return status < 0 ? -1 - at : #OVERFLOW;\n    }");
     }
 
     /// One multiply a term, if no `i16` could then overflow. Says whether that is so.
