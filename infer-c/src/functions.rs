@@ -85,8 +85,7 @@ pub unsafe extern "C" fn infer_learner_predict(
 ) -> infer_status {
     status(|| unsafe {
         let model = (*held::<_, Learning<Float>>(learner, Float::MARK + 1)?).model();
-        let model = Loaded::without_ramps(model.ok_or(infer_status::Malformed)?);
-        answer(&model, readings, count, verdict)
+        answer(&model.ok_or(infer_status::Malformed)?, readings, count, verdict)
     })
 }
 
@@ -181,8 +180,7 @@ pub unsafe extern "C" fn infer_fixed_learner_predict(
 ) -> infer_status {
     status(|| unsafe {
         let model = (*held::<_, Learning<Fixed>>(learner, Fixed::MARK + 1)?).model();
-        let model = Loaded::without_ramps(model.ok_or(infer_status::Malformed)?);
-        answer(&model, readings, count, verdict)
+        answer(&model.ok_or(infer_status::Malformed)?, readings, count, verdict)
     })
 }
 

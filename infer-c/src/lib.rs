@@ -9,11 +9,8 @@ mod functions;
 
 use core::slice;
 
-use infer_core::format::{Sections, tag};
-
 use infer_core::{
-    Arithmetic, Fixed, Float, InputError, Learner, LoadError, Network, Outcome, PlainModel, Ramped,
-    Reason, YesNoModel,
+    Arithmetic, Fixed, Float, InputError, Learner, LoadError, Outcome, Reason, YesNoModel,
 };
 
 #[repr(i32)]
@@ -120,30 +117,7 @@ impl Mark for Fixed {
     const MARK: usize = 0x20;
 }
 
-/// A yes/no model with its ramps still as bytes, so that it fits an `infer_model`.
-struct Loaded<A: Arithmetic> {
-    plain: PlainModel<'static, A>,
-    ramps: &'static [u8],
-}
-
-impl<A: Arithmetic> Loaded<A> {
-    fn accept(bytes: &'static [u8], fingerprint: u32) -> Result<Self, LoadError> {
-        let sections = Sections::find(bytes, None)?;
-        let model: YesNoModel<A> = sections.accept(fingerprint)?;
-        Ok(Self { ramps: sections.payload(tag::NETWORK), ..Self::without_ramps(model) })
-    }
-
-    fn without_ramps(model: YesNoModel<'static, A>) -> Self {
-        Self { plain: model.map(|ramped| *ramped), ramps: &[] }
-    }
-
-    #[inline(always)]
-    fn whole(&self) -> YesNoModel<'static, A> {
-        let ramps = if self.ramps.is_empty() { None } else { Network::parse(self.ramps) };
-        self.plain.map(|scorer| Ramped::new(scorer, ramps.unwrap_or(Network::NONE)))
-    }
-}
-
+type Loaded<A> = YesNoModel<'static, A>;
 type Learning<A> = Learner<&'static mut [u8], A>;
 type Fallible<T> = Result<T, infer_status>;
 
@@ -190,7 +164,7 @@ unsafe fn answer<A: Mark>(
     count: usize,
     verdict: *mut infer_verdict,
 ) -> Fallible<()> {
-    let result = model.whole().predict(unsafe { items(readings, count) }?);
+    let result = model.predict(unsafe { items(readings, count) }?);
     let (positive, score, probability) = result.map_or((false, f32::NAN, f32::NAN), Outcome::parts);
     let bad_input = result.err().map_or(-1, bad_input);
     unsafe { checked(verdict)?.write(infer_verdict { score, probability, positive, bad_input }) };
@@ -205,7 +179,7 @@ unsafe fn reasons_of<A: Mark>(
     found: *mut usize,
 ) -> Fallible<()> {
     unsafe {
-        let top = (*held::<_, Loaded<A>>(model, A::MARK)?).whole().reasons::<8>(readings)?;
+        let top = (*held::<_, Loaded<A>>(model, A::MARK)?).reasons::<8>(readings)?;
         write_reasons(&top, reasons, capacity, found)
     }
 }

@@ -71,7 +71,7 @@ pub use network::{Network, Scale};
 #[doc(hidden)]
 pub use phi::{CUBICS, QUADRATICS};
 pub use phi::{phi, phi_fixed, phi_table};
-pub use ramps::Ramped;
+pub use ramps::{LoadedRamped, Ramped};
 pub use reasons::{Reason, largest as reasons};
 pub use row::{Lazy, Packed, Row, SetBits, level};
 pub use score::features::Features;

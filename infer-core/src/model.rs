@@ -9,12 +9,12 @@ use crate::limit::Limits;
 use crate::sealed::Sealed;
 use crate::storage::{Encoded, Storage};
 use crate::{
-    Centres, Classes, Fixed, Float, InputError, Limit, LoadError, Packed, Ramped, Reason, Row,
-    Scorer, network, reasons,
+    Centres, Classes, Fixed, Float, InputError, Limit, LoadError, LoadedRamped, Packed, Reason,
+    Row, Scorer, network, reasons,
 };
 
 /// A yes/no model in arithmetic `A`, borrowed from a `model.bin`.
-pub type YesNoModel<'a, A> = Limited<'a, Ramped<'a, A, Encoded>, Encoded>;
+pub type YesNoModel<'a, A> = Limited<'a, LoadedRamped<'a, A>, Encoded>;
 
 /// A float yes/no model. Start with [`Model::load`].
 pub type Model<'a> = YesNoModel<'a, Float>;
@@ -81,12 +81,6 @@ impl<'a, M: Classifier, S: Storage> Limited<'a, M, S> {
     /// `model`, behind `limits`.
     pub const fn new(limits: &'a [S::Of<Limit>], model: M) -> Self {
         Self { limits: Limits(limits), model }
-    }
-
-    /// The same limits before what `change` makes of the model.
-    #[inline(always)]
-    pub fn map<N>(self, change: impl FnOnce(M) -> N) -> Limited<'a, N, S> {
-        Limited { limits: self.limits, model: change(self.model) }
     }
 
     /// Classifies raw readings, in the order that `trainer inspect` shows. A category is its

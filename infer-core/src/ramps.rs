@@ -1,5 +1,6 @@
 //! A probit with ramps: a [`Network`] whose one output is added to z.
 
+use core::fmt;
 use core::ops::Deref;
 
 use crate::format::{Kind, Sections, Stage, tag};
@@ -9,32 +10,29 @@ use crate::storage::{Encoded, Native, Storage};
 use crate::{Arithmetic, Classifier, Fixed, InputError, LoadError, Reason, Row, Scorer, soft};
 
 /// A [`Scorer`], whose fields it lends, and any ramps. They may have up to `SUMS` sums.
-pub struct Ramped<'a, A: Arithmetic, S: Storage, const SUMS: usize = { network::SUMS }> {
+pub struct Ramped<'a, A: Arithmetic, S: Storage, const SUMS: usize, N = Network<'a, S>> {
     scorer: Scorer<'a, A, S>,
-    network: Network<'a, S>,
+    network: N,
 }
 
-impl<'a, A: Arithmetic, S: Storage, const SUMS: usize> Ramped<'a, A, S, SUMS> {
+/// A [`Ramped`] that was loaded. Its network stays as bytes, which are empty for none, so that a
+/// model without ramps spends no RAM or stack on them.
+pub type LoadedRamped<'a, A> = Ramped<'a, A, Encoded, { network::SUMS }, &'a [u8]>;
+
+impl<'a, A: Arithmetic, S: Storage, const SUMS: usize, N> Ramped<'a, A, S, SUMS, N> {
     /// `scorer`, with the output of `network` added to its z.
-    pub const fn new(scorer: Scorer<'a, A, S>, network: Network<'a, S>) -> Self {
+    pub const fn new(scorer: Scorer<'a, A, S>, network: N) -> Self {
         Self { scorer, network }
     }
 
-    /// `verdict`, with the network's `output` added.
     #[inline(always)]
-    fn add(&self, verdict: A::Verdict, output: i32) -> A::Verdict {
-        let by = Fixed::SHIFT.saturating_sub(self.network.shift);
-        let most = i32::MAX >> by;
-        A::nudged(verdict, self.scorer.head, output.min(most).max(-most) << by)
-    }
-
-    #[inline(always)]
-    fn explain_all<R: Row + ?Sized>(
+    fn explain_with<R: Row + ?Sized>(
         &self,
+        network: &Network<S>,
         row: &R,
         offer: &mut dyn FnMut(Reason),
     ) -> Result<(), InputError> {
-        let Self { scorer, network } = self;
+        let scorer = &self.scorer;
         scorer.explain(row, offer)?;
         let first = scorer.terms.len() + scorer.features.bits + scorer.features.rules.len();
         network.explain::<SUMS>(
@@ -48,7 +46,21 @@ impl<'a, A: Arithmetic, S: Storage, const SUMS: usize> Ramped<'a, A, S, SUMS> {
     }
 }
 
-impl<A: Arithmetic, S: Storage, const SUMS: usize> Sealed for Ramped<'_, A, S, SUMS> {}
+/// An output that counts units of 2^−`shift`, in the units of a fixed-point z.
+#[inline(always)]
+fn as_z(output: i32, shift: u8) -> i32 {
+    let by = Fixed::SHIFT.saturating_sub(shift);
+    let most = i32::MAX >> by;
+    output.min(most).max(-most) << by
+}
+
+/// What the network in `bytes` adds to z. One copy serves every caller.
+#[inline(never)]
+fn loaded_z(bytes: &[u8], scaled: &dyn Fn(Scale, usize) -> i32) -> i32 {
+    Network::parse(bytes).map_or(0, |network| as_z(network.first_output(scaled), network.shift))
+}
+
+impl<A: Arithmetic, S: Storage, const SUMS: usize, N> Sealed for Ramped<'_, A, S, SUMS, N> {}
 
 impl<A: Arithmetic, const UNROLL: usize, const SUMS: usize> Classifier
     for Ramped<'_, A, Native<UNROLL>, SUMS>
@@ -59,7 +71,8 @@ impl<A: Arithmetic, const UNROLL: usize, const SUMS: usize> Classifier
     fn classify<R: Row + ?Sized>(&self, row: &R) -> Result<A::Verdict, InputError> {
         let (verdict, mut sums) = (self.scorer.predict_row(row)?, [0; SUMS]);
         self.network.sum(row, &mut sums);
-        Ok(self.add(verdict, sums.first().copied().unwrap_or(0)))
+        let z = as_z(sums.first().copied().unwrap_or(0), self.network.shift);
+        Ok(A::nudged(verdict, self.scorer.head, z))
     }
 
     fn explain<R: Row + ?Sized>(
@@ -67,22 +80,21 @@ impl<A: Arithmetic, const UNROLL: usize, const SUMS: usize> Classifier
         row: &R,
         offer: &mut dyn FnMut(Reason),
     ) -> Result<(), InputError> {
-        self.explain_all(row, offer)
+        self.explain_with(&self.network, row, offer)
     }
 }
 
-impl<A: Arithmetic> Classifier for Ramped<'_, A, Encoded> {
+impl<A: Arithmetic> Classifier for LoadedRamped<'_, A> {
     type Verdict = A::Verdict;
 
     #[inline(always)]
     fn classify<R: Row + ?Sized>(&self, row: &R) -> Result<A::Verdict, InputError> {
         let verdict = self.scorer.predict_row(row)?;
-        if self.network.outputs == 0 {
+        if self.network.is_empty() {
             return Ok(verdict);
         }
-        // A borrow of the field would hold the whole model in memory.
-        let network = self.network;
-        Ok(self.add(verdict, network.first_output(&|scale, input| scale.apply(row, input))))
+        let z = loaded_z(self.network, &|scale, input| scale.apply(row, input));
+        Ok(A::nudged(verdict, self.scorer.head, z))
     }
 
     fn explain<R: Row + ?Sized>(
@@ -90,11 +102,11 @@ impl<A: Arithmetic> Classifier for Ramped<'_, A, Encoded> {
         row: &R,
         offer: &mut dyn FnMut(Reason),
     ) -> Result<(), InputError> {
-        self.explain_all(row, offer)
+        self.explain_with(&Network::parse(self.network).unwrap_or(Network::NONE), row, offer)
     }
 }
 
-impl<'a, A: Arithmetic> Stage<'a> for Ramped<'a, A, Encoded> {
+impl<'a, A: Arithmetic> Stage<'a> for LoadedRamped<'a, A> {
     const TAGS: u32 = Scorer::<A, Encoded>::TAGS | 1 << tag::NETWORK;
 
     #[inline(always)]
@@ -104,12 +116,13 @@ impl<'a, A: Arithmetic> Stage<'a> for Ramped<'a, A, Encoded> {
         let fits = |network: &Network<Encoded>| {
             network.outputs <= is_probit.into() && network.starts.len() <= network::SUMS
         };
-        let network = Network::parse(sections.payload(tag::NETWORK)).filter(fits);
-        Ok(Self { scorer, network: network.ok_or(LoadError::Malformed)? })
+        let network = sections.payload(tag::NETWORK);
+        Network::parse(network).filter(fits).ok_or(LoadError::Malformed)?;
+        Ok(Self { scorer, network })
     }
 
     fn digest(&self) -> u32 {
-        self.scorer.digest() ^ self.network.digest()
+        self.scorer.digest() ^ Network::parse(self.network).map_or(0, |network| network.digest())
     }
 
     fn passes_as_released(&self, sections: &Sections) -> bool {
@@ -117,7 +130,7 @@ impl<'a, A: Arithmetic> Stage<'a> for Ramped<'a, A, Encoded> {
     }
 }
 
-impl<'a, A: Arithmetic, S: Storage, const SUMS: usize> Deref for Ramped<'a, A, S, SUMS> {
+impl<'a, A: Arithmetic, S: Storage, const SUMS: usize, N> Deref for Ramped<'a, A, S, SUMS, N> {
     type Target = Scorer<'a, A, S>;
 
     fn deref(&self) -> &Self::Target {
@@ -125,15 +138,15 @@ impl<'a, A: Arithmetic, S: Storage, const SUMS: usize> Deref for Ramped<'a, A, S
     }
 }
 
-impl<A: Arithmetic, S: Storage, const SUMS: usize> Clone for Ramped<'_, A, S, SUMS> {
+impl<A: Arithmetic, S: Storage, const SUMS: usize, N: Copy> Clone for Ramped<'_, A, S, SUMS, N> {
     fn clone(&self) -> Self {
         *self
     }
 }
-impl<A: Arithmetic, S: Storage, const SUMS: usize> Copy for Ramped<'_, A, S, SUMS> {}
+impl<A: Arithmetic, S: Storage, const SUMS: usize, N: Copy> Copy for Ramped<'_, A, S, SUMS, N> {}
 
-impl<A: Arithmetic, S: Storage, const SUMS: usize> core::fmt::Debug for Ramped<'_, A, S, SUMS> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+impl<A: Arithmetic, S: Storage, const SUMS: usize, N> fmt::Debug for Ramped<'_, A, S, SUMS, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.scorer.fmt(f)
     }
 }

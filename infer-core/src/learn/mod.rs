@@ -19,8 +19,8 @@ pub use winnow::RUNGS;
 use crate::format::{self, Head, Kind, Record, Sections, tag};
 use crate::storage::Encoded;
 use crate::{
-    Arithmetic, Features, Float, InputError, Limit, Limited, Limits, LoadError, Network, Outcome,
-    Ramped, Row, Rule, Scorer, YesNoModel,
+    Arithmetic, Features, Float, InputError, Limit, Limited, Limits, LoadError, Outcome, Ramped,
+    Row, Rule, Scorer, YesNoModel,
 };
 
 /// What one labelled row did to the model.
@@ -135,7 +135,7 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>, A: Arithmetic> Learner<B, A> {
     pub fn model(&self) -> Option<YesNoModel<'_, A>> {
         let payload = |tag| self.buffer.as_ref().get(self.span(tag)).unwrap_or(&[]);
         let limits = format::table::<Limit>(payload(tag::LIMITS))?;
-        Some(Limited::new(limits, Ramped::new(Scorer::view(&self.head, payload)?, Network::NONE)))
+        Some(Limited::new(limits, Ramped::new(Scorer::view(&self.head, payload)?, &[])))
     }
 
     /// Classifies raw readings with the model as it now stands.
