@@ -19,7 +19,7 @@ pub fn sorted(frame: &Frame, input: usize, chosen: impl Fn(usize) -> bool) -> Ve
             .map(|(_, x)| x + 0.0)
             .collect(),
     };
-    values.sort_unstable_by(f32::total_cmp);
+    radsort::sort(&mut values);
     values
 }
 

@@ -1,5 +1,7 @@
 //! One data set: read, fitted, and measured on the bytes that are written.
 
+use std::mem::ManuallyDrop;
+
 use anyhow::{Context, Result, bail};
 
 use super::front::Front;
@@ -42,7 +44,8 @@ pub fn assemble(runs: Vec<Run>, deliver: impl FnOnce(&[u8], &Summary) -> Result<
         units::check(&run.request.earlier_sizes, &own[0])?;
         models.extend(run.summarise(own)?);
     }
-    deliver(&file, &Summary { models })
+    // Freeing a wide model's terms one by one would only delay the exit.
+    deliver(&file, &ManuallyDrop::new(Summary { models }))
 }
 
 impl Run {

@@ -27,6 +27,9 @@ pub fn sizes(saved: &Saved) -> BTreeMap<usize, f64> {
 }
 
 pub fn check(earlier: &BTreeMap<usize, f64>, update: &Saved) -> Result<()> {
+    if earlier.is_empty() {
+        return Ok(());
+    }
     let ratio = |(input, size): (usize, f64)| Some((input, size / earlier.get(&input)?));
     let ratios: Vec<(usize, f64)> = sizes(update).into_iter().filter_map(ratio).collect();
     let is_far = |(_, ratio): &&(usize, f64)| ratio.max(ratio.recip()) > MOST_RATIO;

@@ -9,6 +9,8 @@ use crate::table::{Bits, Frame, Sparse};
 
 /// Cuts from all rows, and as many again from the rarer class, whose region may be small.
 const CUTS: usize = 40;
+/// The histogram is filled this many bins at a time, so that they stay in the fastest cache.
+const PAGE: usize = 2048;
 
 struct Binned {
     input: usize,
@@ -22,7 +24,8 @@ struct Binned {
 
 pub struct Bins {
     inputs: Vec<Binned>,
-    rows: Sparse,
+    /// For each page of the histogram, each row's bins in it.
+    pages: Vec<Sparse>,
 }
 
 /// A sum of the loss's first and second derivatives.
@@ -55,27 +58,43 @@ impl Bins {
         };
         let (mut inputs, bins): (Vec<Binned>, Vec<Vec<u16>>) =
             inputs.par_iter().map(bin_one).unzip();
-        inputs.iter_mut().fold(0, |start, binned| {
+        let count = inputs.iter_mut().fold(0, |start, binned| {
             binned.span = start..start + binned.span.len();
             binned.span.end
         });
-        let mut rows = Sparse::default();
+        let mut pages = vec![Sparse::default(); count.div_ceil(PAGE)];
         for row in 0..frame.rows {
             let unusual = inputs
                 .iter()
                 .zip(&bins)
                 .map(|(binned, bins)| (binned, usize::from(bins[row])))
                 .filter(|(binned, bin)| *bin != binned.usual);
-            rows.indices.extend(unusual.map(|(binned, bin)| (binned.span.start + bin) as u32));
-            rows.end_line();
+            for bin in unusual.map(|(binned, bin)| binned.span.start + bin) {
+                pages[bin / PAGE].indices.push(bin as u32);
+            }
+            pages.iter_mut().for_each(Sparse::end_line);
         }
-        Self { inputs, rows }
+        Self { inputs, pages }
     }
 
     /// The cut on `input` that is nearest to `value`.
     pub fn nearest_cut(&self, input: usize, value: f32) -> Option<f32> {
         let cuts = self.inputs.iter().find(|binned| binned.input == input)?.cuts.as_ref()?;
         cuts.iter().copied().min_by(|a, b| (a - value).abs().total_cmp(&(b - value).abs()))
+    }
+
+    /// For each bin, the sums of the `rows` that list it.
+    fn histogram(&self, rows: &[(usize, [f32; 2])]) -> Vec<[f32; 2]> {
+        let mut histogram = vec![[[0.0; 2]; PAGE]; self.pages.len()];
+        for (entries, page) in histogram.iter_mut().zip(&self.pages) {
+            for &(row, sums) in rows {
+                for &bin in page.line(row).0 {
+                    let entry = &mut entries[bin as usize % PAGE];
+                    *entry = [entry[0] + sums[0], entry[1] + sums[1]];
+                }
+            }
+        }
+        histogram.into_flattened()
     }
 
     /// For each input, the condition that best narrows `rows`, and its gain.
@@ -86,16 +105,10 @@ impl Bins {
         second: &[f64],
         ridge: f64,
     ) -> Vec<(f64, Condition)> {
-        let mut histogram = vec![[0f32; 2]; self.inputs.last().map_or(0, |last| last.span.end)];
-        let mut total = [0.0; 2];
-        rows.rows().for_each(|row| {
-            let sums = [first[row] as f32, second[row] as f32];
-            total = plus(total, sums.map(f64::from));
-            for &bin in self.rows.line(row).0 {
-                let entry = &mut histogram[bin as usize];
-                *entry = [entry[0] + sums[0], entry[1] + sums[1]];
-            }
-        });
+        let rows: Vec<(usize, [f32; 2])> =
+            rows.rows().map(|row| (row, [first[row] as f32, second[row] as f32])).collect();
+        let total = rows.iter().map(|(_, sums)| sums.map(f64::from)).fold([0.0; 2], plus);
+        let histogram = self.histogram(&rows);
         let mut bins = Vec::new();
         let best = |binned: &Binned| {
             bins.clear();

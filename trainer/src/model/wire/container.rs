@@ -66,7 +66,8 @@ impl Writer {
 
 /// One file with the models of all these.
 pub fn join<'a>(files: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
-    Writer(files.into_iter().flat_map(|file| Writer::from_file(file).0).collect()).finish()
+    let bodies: Vec<Vec<u8>> = files.into_iter().map(|file| Writer::from_file(file).0).collect();
+    Writer(bodies.concat()).finish()
 }
 
 /// A file for each model in `bytes`, the primary first.

@@ -15,25 +15,29 @@ const LONGEST_NUMBER: usize = 15;
 /// label's name, and the classes in their order. `timing` is what a model on a stream adds.
 pub fn fingerprint(schema: &Schema, timing: &[String]) -> u32 {
     let mut bytes = Vec::new();
-    let word = |text: &str| [text.as_bytes(), &[END_OF_WORD]].concat();
     for input in &schema.inputs {
         let kind = match input.kind {
             InputKind::Number => "number",
             InputKind::Bit => "bit",
             InputKind::Category(_) => "category",
         };
-        bytes.extend(word(&input.name));
-        bytes.extend(word(kind));
-        bytes.extend(input.kind.levels().iter().flat_map(|level| word(&canonical(level))));
+        push_word(&mut bytes, &input.name);
+        push_word(&mut bytes, kind);
+        input.kind.levels().iter().for_each(|level| push_word(&mut bytes, &canonical(level)));
         bytes.push(END_OF_INPUT);
     }
-    bytes.extend(word(&canonical(&schema.target.column)));
+    push_word(&mut bytes, &canonical(&schema.target.column));
     for class in &schema.target.classes {
-        bytes.extend(word(&canonical_class(class, schema.target.form)));
+        push_word(&mut bytes, &canonical_class(class, schema.target.form));
     }
     bytes.push(END_OF_INPUT);
-    bytes.extend(timing.iter().flat_map(|fact| word(fact)));
+    timing.iter().for_each(|fact| push_word(&mut bytes, fact));
     checksum(&bytes)
+}
+
+fn push_word(bytes: &mut Vec<u8>, word: &str) {
+    bytes.extend(word.as_bytes());
+    bytes.push(END_OF_WORD);
 }
 
 /// One log's TRUE is another's 1, and the order of the classes says which is positive.

@@ -47,17 +47,20 @@ pub fn emit(model: &Decoded) -> Result<Vec<u8>> {
     let mut head = scorer::head(model);
     let draft = body.file(&head)?;
     let device = Device::load(&draft)?;
-    head.digest = device.digest();
+    let sections = Sections::find(&draft, None)?;
+    // Any release runs a plain float model, and the first ones check a digest that depends on libm.
+    let with_phi = || match device {
+        Device::Float(float) if sections.is_plain() => Some(float.digest_with_phi()),
+        _ => None,
+    };
+    let (digest, with_phi) = rayon::join(|| device.digest(), with_phi);
+    head.digest = with_phi.unwrap_or(digest);
     if model.is_stream() {
-        let stages = Stages::read(&Sections::find(&draft, None)?)?;
+        let stages = Stages::read(&sections)?;
         body.records(tag::STREAM_TEST, &[stages.digest(&mut vec![0; stages.words()])]);
     }
-    // Any release runs such a model, and the first ones check a digest that depends on libm.
-    if let Device::Float(float) = device
-        && Sections::find(&draft, None)?.is_plain()
-    {
-        body.records(tag::SELF_TEST, &[head.digest]);
-        head.digest = float.digest_with_phi();
+    if with_phi.is_some() {
+        body.records(tag::SELF_TEST, &[digest]);
     }
     body.file(&head)
 }

@@ -43,7 +43,7 @@ pub fn for_each(context: &Context, signs: &[&[f32]]) -> Vec<Vec<Term>> {
             rows.extend(
                 frame.numbers(input).iter().copied().zip(0..).filter(|row| !row.0.is_nan()),
             );
-            rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            radsort::sort_by_key(&mut rows, |row| row.0);
         }
         let with_own_cut = |signs: &&[f32]| {
             let own = best_cut(&rows, signs, &steps).map(|cut| Term::when(input, Test::Above, cut));
