@@ -253,11 +253,13 @@ fn each_float_row(
     chosen: &Bits,
     mut visit: impl FnMut(usize, Readings),
 ) {
-    let width = columns.len();
-    let mut tile = vec![0.0; rows.min(64) * width];
+    /// Rows that lay a power of two apart would evict each other from the cache.
+    const PADDING: usize = 16;
+    let (width, stride) = (columns.len(), columns.len() + PADDING);
+    let mut tile = vec![0.0; rows.min(64) * stride];
     for (start, &word) in (0..rows).step_by(64).zip(&chosen.0).filter(|(_, word)| **word != 0) {
         for (input, column) in columns.iter().enumerate() {
-            let slots = tile.chunks_exact_mut(width).map(|row| &mut row[input]);
+            let slots = tile.chunks_exact_mut(stride).map(|row| &mut row[input]);
             match column {
                 Column::Numbers(values) => {
                     slots.zip(&values[start..]).for_each(|(slot, &x)| *slot = x)
@@ -268,6 +270,6 @@ fn each_float_row(
             }
         }
         crate::table::ones(word)
-            .for_each(|row| visit(start + row, Readings::Floats(&tile[row * width..][..width])));
+            .for_each(|row| visit(start + row, Readings::Floats(&tile[row * stride..][..width])));
     }
 }

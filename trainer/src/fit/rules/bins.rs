@@ -62,18 +62,8 @@ impl Bins {
             binned.span = start..start + binned.span.len();
             binned.span.end
         });
-        let mut pages = vec![Sparse::default(); count.div_ceil(PAGE)];
-        for row in 0..frame.rows {
-            let unusual = inputs
-                .iter()
-                .zip(&bins)
-                .map(|(binned, bins)| (binned, usize::from(bins[row])))
-                .filter(|(binned, bin)| *bin != binned.usual);
-            for bin in unusual.map(|(binned, bin)| binned.span.start + bin) {
-                pages[bin / PAGE].indices.push(bin as u32);
-            }
-            pages.iter_mut().for_each(Sparse::end_line);
-        }
+        let page = |page: usize| list_rows(page, &inputs, &bins, frame.rows);
+        let pages = (0..count.div_ceil(PAGE)).into_par_iter().map(page).collect();
         Self { inputs, pages }
     }
 
@@ -118,6 +108,25 @@ impl Bins {
         };
         self.inputs.iter().filter_map(best).collect()
     }
+}
+
+/// Each row's unusual bins in one page of the histogram. `bins` has each input's, by row.
+fn list_rows(page: usize, inputs: &[Binned], bins: &[Vec<u16>], rows: usize) -> Sparse {
+    let pages_of = |binned: &Binned| binned.span.start / PAGE..=(binned.span.end - 1) / PAGE;
+    let reaching: Vec<_> =
+        inputs.iter().zip(bins).filter(|(binned, _)| pages_of(binned).contains(&page)).collect();
+    let mut listed = Sparse::default();
+    for row in 0..rows {
+        for (binned, bins) in &reaching {
+            let own = usize::from(bins[row]);
+            let bin = binned.span.start + own;
+            if own != binned.usual && bin / PAGE == page {
+                listed.indices.push(bin as u32);
+            }
+        }
+        listed.end_line();
+    }
+    listed
 }
 
 fn plus(a: Sums, b: Sums) -> Sums {

@@ -131,11 +131,14 @@ impl Tuning<'_> {
             let pruned =
                 |(bag, weights): (&Bag<'b>, &Vec<f32>)| bag.pruned(context, weights, most, cap);
             bags = bags.par_iter().zip(&trial.weights).map(pruned).collect();
-            let fewer = pruned((&whole, &self.train(&whole, settings)));
+            let (fewer, next) = rayon::join(
+                || pruned((&whole, &self.train(&whole, settings))),
+                || self.validate(&bags, settings),
+            );
             if is_kept {
                 kept = Some((whole, trial));
             }
-            (whole, trial) = (fewer, self.validate(&bags, settings)?);
+            (whole, trial) = (fewer, next?);
         }
     }
 
@@ -147,6 +150,7 @@ impl Tuning<'_> {
             let mut accuracy = Vec::new();
             let weights = bag.train(settings, self.epochs, options.seed ^ index << 32, |weights| {
                 let right = (0..rows)
+                    .into_par_iter()
                     .filter(|&row| (bag.sum(weights, row) > 0.0) == (sample.signs[row] > 0.0));
                 accuracy.extend((index == 0).then(|| right.count() as f64 / rows as f64));
             });
@@ -181,7 +185,8 @@ pub(super) fn fit(context: &Context, folds: &[Fold], rules: &[Vec<Term>]) -> Res
     let (whole, trial) = tuning.prune(whole, bags, settings, trial)?;
     let (weights, epoch_accuracy) = tuning.average(&whole, settings);
 
-    let sums: Vec<f64> = (0..rows).map(|row| whole.sum(&weights, row).into()).collect();
+    let sums: Vec<f64> =
+        (0..rows).into_par_iter().map(|row| whole.sum(&weights, row).into()).collect();
     let signs = sample.weighted_signs();
     let [mut intercept, mut slope] = newton::on_score(&sums, &signs)?;
     // The rows that a model learned from make it look surer than the held ones say it is.

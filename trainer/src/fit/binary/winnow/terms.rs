@@ -81,6 +81,7 @@ fn best_cut(rows: &[(f32, usize)], signs: &[f32], steps: &[Term]) -> Option<f32>
         gains.get(below.wrapping_sub(1)).copied().unwrap_or(0.0)
     };
     let to_beat = 1.05 * steps.iter().map(of_step).fold(0.0, f64::max) + LEAST_GAIN;
-    let best = (0..gains.len()).max_by(|&a, &b| gains[a].total_cmp(&gains[b]))?;
-    (gains[best] > to_beat).then(|| cuts::roundest(rows[best].0, rows[best + 1].0))
+    let better = gains.iter().enumerate().filter(|(_, gain)| **gain > to_beat);
+    let (best, _) = better.max_by(|a, b| a.1.total_cmp(b.1))?;
+    Some(cuts::roundest(rows[best].0, rows[best + 1].0))
 }
