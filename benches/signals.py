@@ -11,6 +11,8 @@ import polars
 from common import WORK, Array, Model, fit
 from numpy.lib.stride_tricks import sliding_window_view
 
+MODEL = WORK / "signals.bin"
+
 
 @dataclass
 class Signals:
@@ -24,7 +26,7 @@ class Signals:
         own = ["--window", self.about["window"], "--hop", self.about["hop"]]
         test = ["--test", self.folder / "test", "--group-pattern", "^[^-]+"]
         cut = own if window is None else str(window).split()
-        return fit(self.folder / "train", WORK / "signals.bin", *test, *cut, *flags)[0]
+        return fit(self.folder / "train", MODEL, *test, *cut, *flags)[0]
 
     def recordings(self, part: str) -> list[tuple[Array, Array]]:
         """Each one's samples, and their labels."""

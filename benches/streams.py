@@ -3,16 +3,18 @@
 python benches/streams.py SIGNALS   a folder of NAME.tar.xz, as `signals.py` reads them
 """
 
+import csv
 import sys
 import time
 import warnings
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from common import table, trainer
+from common import run, table, trainer
 from images import Job, measure
-from signals import Signals, unpacked
+from signals import MODEL, Signals, unpacked
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.neural_network import MLPClassifier
@@ -105,7 +107,7 @@ def on_the_device(sets: dict[str, Signals]) -> None:
 
     def cells(each: Job) -> list[object]:
         model, exported = each.models["m0"], each.costs["m0", "exported"]
-        means = [f"{each.costs['m0', way].mean:.0f}" for way in each.ways]
+        means = [f"{each.costs['m0', way].mean:.0f}" for way in ("exported", "c", "loaded")]
         sizes = [exported.worst, model["ram_bytes"] + exported.stack, exported.flash]
         return [each.name, f"{model['test']['accuracy']:.3f}", *means, *sizes]
 
@@ -113,8 +115,8 @@ def on_the_device(sets: dict[str, Signals]) -> None:
         "Set",
         "Accuracy",
         "Exported",
-        "Loaded",
         "C header",
+        "Loaded",
         "Worst call",
         "RAM with stack",
         "Flash",
@@ -122,14 +124,25 @@ def on_the_device(sets: dict[str, Signals]) -> None:
     table(header, map(cells, capped))
 
 
+def flips(signals: Signals) -> int:
+    """Of the latest model's verdicts on the test recordings."""
+    count = 0
+    for path in (signals.folder / "test").rglob("*.csv"):
+        lines = csv.DictReader(run(trainer(), "predict", MODEL, path).splitlines())
+        count += sum(before["class"] != after["class"] for before, after in pairwise(lines))
+    return count
+
+
 def smoothing(signals: Signals) -> None:
     rows = []
-    for switch in ("off", "auto"):
-        test = signals.fit("--smooth", switch)["test"]
-        rows.append(
-            [switch, f"{test['accuracy']:.3f}", f"{test['flips'] / test['true_changes']:.2f}"]
-        )
-    table(["`--smooth`", "Accuracy", "Flips for each true change"], rows)
+    for title, window in (("the set's windows", None), ("`--window off`", "--window off")):
+        raw = signals.fit(window=window)["test"]
+        raw_flips = flips(signals)
+        steady = signals.fit("--smooth", "auto", window=window)["test"]
+        shares = [f"{test['accuracy']:.3f}" for test in (raw, steady)]
+        rates = [f"{count / steady['true_changes']:.2f}" for count in (raw_flips, flips(signals))]
+        rows.append([title, *shares, *rates])
+    table(["Verdicts on", "Accuracy", "smoothed", "Flips for each true change", "smoothed"], rows)
 
 
 if __name__ == "__main__":
