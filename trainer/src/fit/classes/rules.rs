@@ -9,7 +9,11 @@ use crate::design::{self, Design, Term};
 use crate::fit::Context;
 use crate::fit::folds::Fold;
 use crate::fit::ridge::{Fit, Strengths};
-use crate::fit::rules::{Bins, Search};
+use crate::fit::rules::{self, Bins, Search};
+
+/// Each pooled rule gets a weight in every class, so with no limit the time would grow as the
+/// square of the classes.
+const MOST_POOLED: usize = 3200;
 
 /// The rules for each fold, and last those from all rows.
 pub fn for_each(
@@ -22,7 +26,8 @@ pub fn for_each(
     let frame = &sample.frame;
     let sets: Vec<&[f32]> =
         folds.iter().map(|fold| &fold.signs).chain([&sample.signs]).map(Vec::as_slice).collect();
-    let rounds = if bytes_per_class < 1000 { 13 } else { 16 };
+    let wanted = if bytes_per_class < 1000 { 13 } else { 16 };
+    let rounds = rules::rounds_within(MOST_POOLED / sample.weights.len()).min(wanted);
     let mut base = design::probit_terms(schema, frame, context.barred);
     base.retain(|term| inputs.binary_search(&term.input()).is_ok());
     let strengths = Strengths { base: 3.0, rules: 4.0 };

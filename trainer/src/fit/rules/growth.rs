@@ -28,6 +28,17 @@ const MOST_BASE_TERMS: usize = 128;
 /// A term must gain this much log-likelihood, doubled.
 const LEAST_GAIN: f64 = 0.3;
 
+/// The most terms that a round adds to those so far.
+fn next_terms(so_far: usize) -> usize {
+    1 + so_far / 4
+}
+
+/// The most rounds that cannot add more than `terms`.
+pub fn rounds_within(terms: usize) -> usize {
+    let totals = std::iter::successors(Some(1), |&so_far| Some(so_far + next_terms(so_far)));
+    totals.take_while(|&total| total <= terms).count()
+}
+
 /// A rule that may be extended by one more condition.
 struct Parent {
     conditions: Vec<Condition>,
@@ -150,7 +161,7 @@ impl<'a> Growth<'a> {
 
     /// Adds up to a quarter more terms. Returns whether any was worth its place.
     pub fn grow(&mut self) -> Result<bool> {
-        let wanted = 1 + self.added / 4;
+        let wanted = next_terms(self.added);
         let (mut first, mut second) =
             (self.fit.design.times(&self.fit.weights), self.fit.design.by_row());
         link::loss(&mut first, self.fit.signs, &mut second);

@@ -6,6 +6,7 @@ mod growth;
 use anyhow::Result;
 pub use bins::Bins;
 use growth::Growth;
+pub use growth::rounds_within;
 use rayon::prelude::*;
 
 use super::folds::{self, Fold, Losses};
