@@ -55,6 +55,20 @@ fn predict_prints_the_devices_probabilities_and_they_sum_to_one() {
 }
 
 #[test]
+fn the_most_classes_give_a_model() {
+    let mut random = Random::new(4);
+    let centres = random.probit(&[0.0; 32], 255);
+    let mut text = (0..32).map(|input| format!("x{input},")).collect::<String>() + "label\n";
+    for (class, (centre, _)) in centres.iter().enumerate().cycle().take(8 * 255) {
+        text.extend(centre.iter().map(|x| format!("{},", x + random.normal())));
+        text += &format!("k{class}\n");
+    }
+    let model = Folder::with(text).fit("d.csv --model winnow --rules off");
+    assert!(number(&model["device_bytes"]) > 100_000.0, "{}", model["device_bytes"]);
+    assert!(number(&model["test"]["accuracy"]) > 0.3, "{}", model["test"]["accuracy"]);
+}
+
+#[test]
 fn an_update_keeps_the_classes_or_is_refused() {
     let folder = Folder::with(bearings(3, 500).0);
     let old = folder.fit("d.csv")["fingerprint"].take();

@@ -29,6 +29,7 @@ pub(super) fn fit(context: &Context) -> Result<Fits> {
         Some(most) => room(context, most)?,
         None => BYTES_PER_CLASS * (classes + 1),
     };
+    let most_bytes = most_bytes.min(wire::classes::MOST_BYTES);
     progress::stage("choosing terms");
     let searched = most_telling(context, &folds, MOST_SEARCHED);
     let rules = if options.rules {

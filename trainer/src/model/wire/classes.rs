@@ -10,6 +10,9 @@ use super::scorer::bit_block;
 use crate::model::{BitBlock, Body, Fan};
 use crate::schema::MAX_CLASSES;
 
+/// In more bytes than this, the rules could have more edges than an end can count.
+pub const MOST_BYTES: usize = EDGE * u16::MAX as usize;
+
 /// With this many conditions and edges. A yes/no model has a weight where this has an end.
 pub fn bytes(rules: usize, edges: usize) -> usize {
     section_bytes(u8::BYTES + u16::BYTES * rules + EDGE * edges)
