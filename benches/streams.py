@@ -137,10 +137,11 @@ def smoothing(signals: Signals) -> None:
     rows = []
     for title, window in (("the set's windows", None), ("`--window off`", "--window off")):
         raw = signals.fit(window=window)["test"]
+        # Single rows with no smoothing are no stream, so their summary counts no flips.
         raw_flips = flips(signals)
         steady = signals.fit("--smooth", "auto", window=window)["test"]
         shares = [f"{test['accuracy']:.3f}" for test in (raw, steady)]
-        rates = [f"{count / steady['true_changes']:.2f}" for count in (raw_flips, flips(signals))]
+        rates = [f"{count / steady['true_changes']:.2f}" for count in (raw_flips, steady["flips"])]
         rows.append([title, *shares, *rates])
     table(["Verdicts on", "Accuracy", "smoothed", "Flips for each true change", "smoothed"], rows)
 

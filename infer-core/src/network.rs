@@ -331,24 +331,30 @@ impl<'a> Network<'a, Encoded> {
         ((1..=sums).contains(&outputs) && shift <= MAX_SHIFT).then_some(network)
     }
 
-    /// The first output, for a network of at most [`SUMS`] sums. One copy serves every caller.
+    /// What `finish` makes of the first output and the `shift` of a payload with at most [`SUMS`]
+    /// sums. One copy serves every caller.
     #[inline(never)]
-    pub(crate) fn first_output(&self, scaled: &dyn Fn(Scale, usize) -> i32) -> i32 {
+    pub(crate) fn first_output(
+        payload: &[u8],
+        scaled: &dyn Fn(Scale, usize) -> i32,
+        finish: fn(i32, u8) -> i32,
+    ) -> i32 {
+        let Some(network) = Network::parse(payload) else { return 0 };
         let mut sums = [0; SUMS];
-        self.walk(scaled, &mut sums, |_| ());
-        sums[0]
+        network.walk(scaled, &mut sums, |_| ());
+        finish(sums[0], network.shift)
     }
 
-    /// A checksum of the first output for probe rows; 0 for no network.
-    pub(crate) fn digest(&self) -> u32 {
+    /// A checksum of a payload's first output for probe rows; 0 for no network.
+    pub(crate) fn digest(payload: &[u8]) -> u32 {
         let mut digest = Digest::new();
-        for number in (0..PROBES).take_while(|_| self.outputs > 0) {
+        for number in (0..PROBES).take_while(|_| !payload.is_empty()) {
             keep_rolled();
             let probe = |scale: Scale, input: usize| {
                 let reading = scale.probe(noise(input as u32 * PROBES + number) as i16);
                 scale.apply([reading].as_slice(), 0)
             };
-            digest.add(self.first_output(&probe) as u32);
+            digest.add(Self::first_output(payload, &probe, |output, _| output) as u32);
         }
         digest.finish()
     }

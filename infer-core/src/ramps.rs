@@ -54,12 +54,6 @@ fn as_z(output: i32, shift: u8) -> i32 {
     output.min(most).max(-most) << by
 }
 
-/// What the network in `bytes` adds to z. One copy serves every caller.
-#[inline(never)]
-fn loaded_z(bytes: &[u8], scaled: &dyn Fn(Scale, usize) -> i32) -> i32 {
-    Network::parse(bytes).map_or(0, |network| as_z(network.first_output(scaled), network.shift))
-}
-
 impl<A: Arithmetic, S: Storage, const SUMS: usize, N> Sealed for Ramped<'_, A, S, SUMS, N> {}
 
 impl<A: Arithmetic, const UNROLL: usize, const SUMS: usize> Classifier
@@ -93,7 +87,7 @@ impl<A: Arithmetic> Classifier for LoadedRamped<'_, A> {
         if self.network.is_empty() {
             return Ok(verdict);
         }
-        let z = loaded_z(self.network, &|scale, input| scale.apply(row, input));
+        let z = Network::first_output(self.network, &|scale, input| scale.apply(row, input), as_z);
         Ok(A::nudged(verdict, self.scorer.head, z))
     }
 
@@ -122,7 +116,7 @@ impl<'a, A: Arithmetic> Stage<'a> for LoadedRamped<'a, A> {
     }
 
     fn digest(&self) -> u32 {
-        self.scorer.digest() ^ Network::parse(self.network).map_or(0, |network| network.digest())
+        self.scorer.digest() ^ Network::digest(self.network)
     }
 
     fn passes_as_released(&self, sections: &Sections) -> bool {

@@ -253,7 +253,7 @@ fn each_float_row(
     chosen: &Bits,
     mut visit: impl FnMut(usize, Readings),
 ) {
-    /// Rows that lay a power of two apart would evict each other from the cache.
+    /// Rows that are a power of two apart would evict each other from the cache.
     const PADDING: usize = 16;
     let (width, stride) = (columns.len(), columns.len() + PADDING);
     let mut tile = vec![0.0; rows.min(64) * stride];

@@ -28,6 +28,7 @@ fn pair(token: &[u8]) -> Option<(u64, f32)> {
 
 /// The layout, if most of the first lines are in this format.
 pub fn layout(text: &[u8], newline: u8) -> Option<Layout> {
+    // Otherwise all of a table's head would be searched for a line with two tokens.
     memchr::memchr(b':', text)?;
     let lines = text.split(|&byte| byte == newline).filter(|line| tokens(line).nth(1).is_some());
     let lines: Vec<&[u8]> = lines.take(20).collect();
